@@ -1,0 +1,53 @@
+# The engine, its unit tests and micro-benchmarks. Needs no PostgreSQL.
+cmake_minimum_required(VERSION 3.22)
+project(olap_engine CXX)
+
+option(OLAP_WERROR "Treat compiler warnings as errors" OFF)
+option(OLAP_TESTS "Build the unit tests and micro-benchmarks" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+# Fused multiply-add would round differently from PostgreSQL.
+add_compile_options(-Wall -Wextra -fwrapv -fno-strict-aliasing -ffp-contract=off -fno-math-errno)
+if(OLAP_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+find_package(Threads REQUIRED)
+set(ENGINE_LIBRARIES hwy roaring rdkafka simdjson xxhash zstd)
+
+file(GLOB_RECURSE ENGINE_SOURCES CONFIGURE_DEPENDS src/engine/*.cc)
+add_library(olap_engine STATIC ${ENGINE_SOURCES})
+target_include_directories(olap_engine PUBLIC src)
+# On x86 the kernels are compiled for AVX-512, AVX2 and plain code, and chosen at run time.
+target_compile_definitions(olap_engine PUBLIC "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
+target_link_libraries(olap_engine PUBLIC ${ENGINE_LIBRARIES} Threads::Threads)
+
+# The Makefile links the extension with these.
+list(TRANSFORM ENGINE_LIBRARIES PREPEND -l OUTPUT_VARIABLE LINK_FLAGS)
+list(JOIN LINK_FLAGS " " LINK_FLAGS)
+file(WRITE ${CMAKE_BINARY_DIR}/link_flags "${LINK_FLAGS} -lstdc++ -lm -pthread\n")
+
+if(OLAP_TESTS)
+  enable_testing()
+  find_package(GTest REQUIRED)
+  # One program per layer, from test/unit/<layer>/.
+  file(GLOB TEST_LAYERS CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR}/test/unit test/unit/*)
+  foreach(layer ${TEST_LAYERS})
+    file(GLOB sources CONFIGURE_DEPENDS test/unit/${layer}/*_test.cc)
+    if(sources)
+      add_executable(${layer}_test ${sources})
+      target_include_directories(${layer}_test PRIVATE test)
+      target_compile_options(${layer}_test PRIVATE -O0)
+      target_link_libraries(${layer}_test olap_engine GTest::gtest_main)
+      add_test(NAME ${layer} COMMAND ${layer}_test)
+    endif()
+  endforeach()
+endif()

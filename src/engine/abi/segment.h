@@ -1,0 +1,93 @@
+// Tables and their segments: writing, merging, and the chunks that the shim stores.
+#pragma once
+
+#include "engine/abi/job.h"
+
+typedef enum OlapEncoding {
+  OLAP_ENCODING_AUTO,
+  OLAP_ENCODING_DICTIONARY,
+  OLAP_ENCODING_RAW,
+} OlapEncoding;
+
+typedef enum OlapIndexKind {
+  OLAP_INDEX_INVERTED = 1 << 0,
+  OLAP_INDEX_RANGE = 1 << 1,
+  OLAP_INDEX_BLOOM = 1 << 2,
+} OlapIndexKind;
+
+typedef struct OlapColumn {
+  uint32_t id;  // stable for the column's life, and never used again
+  const char* name;
+  OlapType type;
+  OlapValue missing;  // its value in segments written before it was added
+  OlapEncoding encoding;
+  uint32_t indexes;  // OlapIndexKind bits
+} OlapColumn;
+
+// Columns are referred to by their position in `columns`; -1 is none.
+typedef struct OlapTable {
+  const char* name;
+  uint32_t database;
+  uint64_t storage_id;
+  const OlapColumn* columns;
+  int column_count;
+  const int* sort_by;
+  int sort_by_count;
+  int time_column;
+  int64_t segment_size;  // target stored bytes of a sealed segment
+  int64_t segment_rows;  // most rows of a segment
+} OlapTable;
+
+// A row of the segment list. `summary` is all that pruning needs, and identifies the content.
+typedef struct OlapSegment {
+  int64_t id;  // the shim's
+  OlapBytes summary;
+} OlapSegment;
+
+// A segment is stored as chunks numbered from 0; a small one is a single chunk.
+typedef struct OlapReadChunk {
+  int64_t segment_id;
+  uint32_t number;
+  OlapBytes data;  // the shim's answer; `data.data` is NULL if there is no such chunk
+} OlapReadChunk;
+
+// A chunk of the segment that the next OLAP_REQUEST_ADD_SEGMENT completes.
+typedef struct OlapWriteChunk {
+  uint32_t number;
+  OlapBytes data;
+} OlapWriteChunk;
+
+typedef struct OlapNewSegment {
+  OlapBytes summary;
+  bool sealed;
+  int64_t row_count;
+  int64_t stored_bytes;
+  uint32_t chunk_count;
+  OlapValue min_time;  // NULL without a time column, or a value in it
+  OlapValue max_time;
+} OlapNewSegment;
+
+// Buffers rows in memory. It copies the table's description and the rows' bytes.
+typedef struct OlapWriter OlapWriter;
+
+OLAP_API OlapWriter* olap_writer_create(const OlapTable* table, OlapError* error);
+OLAP_API void olap_writer_destroy(OlapWriter* writer);
+// Each row has one value for each column of the table.
+OLAP_API bool olap_writer_append(OlapWriter* writer, const OlapValue* rows, size_t row_count,
+                                 OlapError* error);
+OLAP_API size_t olap_writer_memory(const OlapWriter* writer);
+// True once the rows make a whole sealed segment, or fill the memory that one writer may use.
+OLAP_API bool olap_writer_is_full(const OlapWriter* writer);
+// A job that takes the buffered rows and writes them as a segment. The writer is empty again.
+OLAP_API OlapJob* olap_writer_flush(OlapWriter* writer, bool seal, OlapError* error);
+
+// A job that writes the rows of `segments`, in the table's present columns, as new segments.
+OLAP_API OlapJob* olap_merge_start(const OlapTable* table, const OlapSegment* segments,
+                                   int segment_count, bool seal, OlapError* error);
+
+// False for a segment that is open, or was sealed with another order, encoding or indexes.
+OLAP_API bool olap_segment_is_current(const OlapTable* table, const OlapSegment* segment);
+
+OLAP_API int64_t olap_cached_bytes(uint32_t database, uint64_t storage_id);
+// Removes a table's files from the cache. Always safe: they are read again when needed.
+OLAP_API void olap_cache_forget(uint32_t database, uint64_t storage_id);

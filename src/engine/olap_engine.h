@@ -1,0 +1,11 @@
+// The engine's C interface: the only engine header that the shim includes.
+//
+// No entry point throws or calls PostgreSQL. One that can fail takes an OlapError, and fills it
+// when it returns false or NULL. All are called from one thread.
+#pragma once
+
+#include "engine/abi/expression.h"
+#include "engine/abi/job.h"
+#include "engine/abi/query.h"
+#include "engine/abi/segment.h"
+#include "engine/abi/value.h"
