@@ -1,0 +1,28 @@
+// Building the indexes of one column of a segment that is being sealed.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/abi/segment.h"
+#include "engine/values/code_book.h"
+
+namespace olap {
+
+// Stored as a part of the segment, and read back at an address that is a multiple of 8.
+struct IndexPart {
+  OlapIndexKind kind;
+  std::string bytes;
+};
+
+// `codes` has each row's code, in stored order, and `kinds` has OlapIndexKind bits. Gives at most
+// one part of each kind: none where it could not help, as on a column that is in order. An inverted
+// or range index on bytes needs an ordered book, so such a column must have a dictionary.
+std::vector<IndexPart> build_indexes(std::span<const uint32_t> codes, const CodeBook& book,
+                                     uint32_t kinds);
+std::vector<IndexPart> build_indexes(std::span<const uint64_t> codes, const CodeBook& book,
+                                     uint32_t kinds);
+
+}  // namespace olap
