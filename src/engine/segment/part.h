@@ -1,0 +1,56 @@
+// Parts: the runs of bytes that a segment is made of, each read and cached alone.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <stdexcept>
+#include <string_view>
+
+namespace olap {
+
+// Segments store these numbers: never change one. A reader ignores kinds that it does not know.
+enum class PartKind : uint32_t {
+  kDirectory = 0,  // the first chunk; not listed in itself
+  // Numbered by column id:
+  kColumn = 1,
+  kInvertedIndex = 2,
+  kRangeIndex = 3,
+  kBloomFilter = 4,
+  // Of the whole segment:
+  kStarTree = 32,
+  kArrivalOrder = 33,
+  kStreamPositions = 34,
+  kTombstones = 35,
+  kKeyIndex = 36,
+};
+
+struct PartId {
+  PartKind kind = PartKind::kDirectory;
+  uint32_t number = 0;
+
+  bool operator==(const PartId&) const = default;
+};
+
+// Aligned to 64, and readable kSimdPadding bytes past its end. Its checksum was right, but the
+// owner of a table can store anything: whoever reads a part checks its bounds.
+struct Part {
+  std::string_view bytes;
+  std::shared_ptr<const void> owner;
+
+  explicit operator bool() const { return owner != nullptr; }
+};
+
+// Thrown by code that reads stored bytes without knowing whose they are. Segment turns it into an
+// error that names them.
+class Damage : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+inline void require_intact(bool condition, const char* fault) {
+  if (!condition) {
+    throw Damage(fault);
+  }
+}
+
+}  // namespace olap
