@@ -35,6 +35,10 @@ list(TRANSFORM ENGINE_LIBRARIES PREPEND -l OUTPUT_VARIABLE LINK_FLAGS)
 list(JOIN LINK_FLAGS " " LINK_FLAGS)
 file(WRITE ${CMAKE_BINARY_DIR}/link_flags "${LINK_FLAGS} -lstdc++ -lm -pthread\n")
 
+# A Kafka broker for the tests and the demo.
+add_executable(mock_broker test/kafka/mock_broker.cc)
+target_link_libraries(mock_broker rdkafka)
+
 if(OLAP_TESTS)
   enable_testing()
   find_package(GTest REQUIRED)
