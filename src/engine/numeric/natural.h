@@ -12,6 +12,10 @@ namespace olap {
 __extension__ using Int128 = __int128;
 __extension__ using UInt128 = unsigned __int128;
 
+inline UInt128 magnitude_of(Int128 value) {
+  return value < 0 ? -static_cast<UInt128>(value) : static_cast<UInt128>(value);
+}
+
 class Natural {
  public:
   struct Division;

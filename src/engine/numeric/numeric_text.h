@@ -3,6 +3,7 @@
 // Malformed text gives a meaningless result here, but never a read outside the text.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <string_view>
 
@@ -15,6 +16,23 @@ int compare_numeric_text(std::string_view left, std::string_view right);
 
 // The prefix without trailing fractional zeros: equal numbers have equal prefixes.
 std::string_view canonical_numeric_text(std::string_view text);
+
+// The decimal digits of an integer, without leading zeros: none for 0.
+class Digits {
+ public:
+  explicit Digits(UInt128 value);
+  [[nodiscard]] std::string_view text() const {
+    return {buffer_.data() + buffer_.size() - size_, size_};
+  }
+
+ private:
+  std::array<char, 40> buffer_;
+  size_t size_ = 0;
+};
+
+// Writes digits / 10^scale to `out`, which has room for 3 bytes more than the larger of the digits'
+// count and the scale. Returns the size.
+size_t write_numeric_digits(std::string_view digits, bool negative, int scale, char* out);
 
 // Room for any Int128 at a scale of at most 60.
 inline constexpr size_t kMaxScaledText = 64;
