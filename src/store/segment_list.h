@@ -1,0 +1,38 @@
+/* The segments of a table that a snapshot sees. */
+#pragma once
+
+#include "datatype/timestamp.h"
+#include "utils/snapshot.h"
+
+#include "store/table.h"
+
+typedef struct SegmentInfo
+{
+	bool sealed;
+	int64 row_count;
+	int64 stored_bytes;
+	uint32 chunk_count;
+	TimestampTz created; /* of a merged segment: when its oldest input was */
+	/* The range in the table's present time column, as the engine's integers, if it is known. */
+	bool has_time;
+	int64 min_time;
+	int64 max_time;
+} SegmentInfo;
+
+typedef struct SegmentList
+{
+	int count;
+	const OlapSegment *segments; /* by id, which is the order in which they were written */
+	const SegmentInfo *infos;    /* beside `segments` */
+	int64 row_count;
+	int64 stored_bytes;
+} SegmentList;
+
+/*
+ * For an MVCC snapshot. The result never changes, and stays valid until the current memory context
+ * is reset or deleted. It is cached: while no transaction ends, this takes constant time.
+ *
+ * Rows that a running INSERT or COPY still buffers are flushed for every executor that names the
+ * table. Other readers call writers_flush_for_reader() first.
+ */
+extern const SegmentList *segment_list_read(const Table *table, Snapshot snapshot);

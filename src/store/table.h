@@ -1,0 +1,50 @@
+/* What the catalogs say of an olap table, cached in each backend. */
+#pragma once
+
+#include "utils/relcache.h"
+
+#include "engine/olap_engine.h"
+
+typedef struct TableColumn
+{
+	AttrNumber attnum;
+	Oid type;
+	List *options; /* of DefElem: see option_find() */
+} TableColumn;
+
+typedef struct Table
+{
+	Oid relid;
+	Oid schema;
+	Oid owner;
+	OlapTable engine;           /* every column that is not dropped, in attribute order */
+	const TableColumn *columns; /* beside engine.columns */
+	List *options;              /* of DefElem: see option_find() */
+	int64 seal_after;           /* microseconds */
+	int64 flush_interval;       /* microseconds */
+	struct TableState *state;   /* private to store/ */
+} Table;
+
+extern void table_cache_init(void);
+
+/* False for any other relation, or one that is gone. Takes no lock. */
+extern bool table_is_olap(Oid relid);
+extern bool server_is_olap(Oid server);
+
+/* The OIDs of this database's olap tables. Takes no lock. */
+extern List *table_list_all(void);
+
+/*
+ * For an olap table that the caller has locked. The result never changes, and stays valid until
+ * the current memory context is reset or deleted.
+ */
+extern const Table *table_describe(Relation relation);
+
+/* The position in engine.columns, or -1. */
+extern int table_column_position(const Table *table, AttrNumber attnum);
+
+/*
+ * The table with only these columns, in this order, for reading. It keeps the time column and the
+ * leading sort columns if they are among them. Borrows from `table`.
+ */
+extern OlapTable *table_with_columns(const Table *table, const AttrNumber *attnums, int count);
