@@ -1,0 +1,16 @@
+/* PostgreSQL's order and equality, as far as the engine can follow them. */
+#pragma once
+
+#include "engine/olap_engine.h"
+
+/* False if the engine cannot order text by it, as with a nondeterministic collation. */
+extern bool olap_collation_is_supported(Oid collation);
+
+/* For a supported collation: NULL for byte order and for InvalidOid. Never freed. */
+extern const OlapCollation *olap_collation(Oid collation);
+
+/* True if the engine may group values of this type, or count the distinct ones. */
+extern bool olap_equality_is_supported(Oid type, int32 typmod, Oid collation);
+
+/* True if the engine sorts them as the type's default btree operator class does. */
+extern bool olap_order_is_supported(Oid type, Oid collation);

@@ -1,0 +1,23 @@
+/* At plan time: what the engine can compute. */
+#pragma once
+
+#include "expression/inputs.h"
+#include "nodes/primnodes.h"
+
+/* Deeper expressions stay with PostgreSQL, as the engine's stacks are of a fixed size. */
+#define OLAP_MAX_EXPRESSION_DEPTH 200
+
+/*
+ * NULL if the expression can be pushed down; else the reason, as a static phrase for EXPLAIN such
+ * as "volatile function". A Var, Aggref or the like that is no input is refused.
+ */
+extern const char *olap_expression_refusal(Expr *expr, OlapInputs inputs);
+
+/* The same for a call of a set-returning function, such as unnest(column). */
+extern const char *olap_set_call_refusal(Expr *call, OlapInputs inputs);
+
+/*
+ * True if a pushable expression has a part that PostgreSQL must compute from several inputs,
+ * which may take a call for nearly every row.
+ */
+extern bool olap_expression_calls_per_row(Expr *expr, OlapInputs inputs);

@@ -1,0 +1,31 @@
+/* At execution: PostgreSQL's expressions become the engine's. */
+#pragma once
+
+#include "engine/olap_engine.h"
+#include "expression/inputs.h"
+#include "nodes/execnodes.h"
+
+/* Serves one job. It and all that it returns live in the memory context of its creation. */
+typedef struct OlapTranslator OlapTranslator;
+
+/*
+ * Parameters are read from `econtext`, so a rescan needs a new translator. Without `has_rows`,
+ * which a table with no segments lacks, no InitPlan or user's function is run ahead of need.
+ */
+extern OlapTranslator *olap_translator_create(ExprContext *econtext, bool has_rows);
+
+/* For an expression or a set-returning call that was not refused. It is not modified. */
+extern const OlapExpr *olap_translate(OlapTranslator *translator, Expr *expr, OlapInputs inputs);
+
+/*
+ * For conditions that must all hold, in the order of their evaluation. The result may have more
+ * items, implied bounds that let a scan prune, or fewer; an item may be a constant.
+ */
+extern OlapExprList olap_translate_filters(OlapTranslator *translator, List *conditions,
+										   OlapInputs inputs);
+
+/* The value of an expression without inputs, such as a LIMIT. Its errors are raised. */
+extern Datum olap_evaluate_now(OlapTranslator *translator, Expr *expr, bool *isnull);
+
+/* Serves OLAP_REQUEST_EVALUATE. The answer is valid until the next call. */
+extern void olap_serve_evaluate(OlapTranslator *translator, OlapEvaluate *request);
