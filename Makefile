@@ -15,7 +15,8 @@ EXTRA_CLEAN = $(ENGINE_BUILD) $(OBJS:.o=.d)
 override with_llvm = no
 
 PG_CONFIG ?= pg_config
-include $(shell $(PG_CONFIG) --pgxs)
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
 -include $(OBJS:.o=.d)
 
 $(shlib): $(ENGINE)
