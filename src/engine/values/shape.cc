@@ -48,6 +48,7 @@ Shape unite_values(const Shape& left, const Shape& right) {
   Shape united = left;
   if (left.same_form(right)) {
     united.range = hull(left.range, right.range);
+    united.max_length = std::max(left.max_length, right.max_length);
     if (__builtin_add_overflow(left.max_distinct, right.max_distinct, &united.max_distinct)) {
       united.max_distinct = kUnknownCount;
     }
@@ -108,6 +109,7 @@ Shape shape_of(OlapType type, const OlapValue& value) {
   }
   if (shape.form == Form::kBytes) {
     shape.max_distinct = shape.nullable ? 0 : 1;
+    shape.max_length = shape.nullable ? 0 : value.size;
   } else if (shape.nullable) {
     shape.range = kNoWords;
   } else {

@@ -35,6 +35,7 @@ struct WordRange {
 
 inline constexpr WordRange kNoWords{1, 0};
 inline constexpr uint64_t kUnknownCount = std::numeric_limits<uint64_t>::max();
+inline constexpr uint32_t kUnknownLength = std::numeric_limits<uint32_t>::max();
 
 struct Shape {
   OlapType type = OLAP_INT64;
@@ -43,6 +44,7 @@ struct Shape {
   bool nullable = true;
   WordRange range{};                      // holds every word; empty if all values are NULL
   uint64_t max_distinct = kUnknownCount;  // of kBytes: no more values than this
+  uint32_t max_length = kUnknownLength;   // of kBytes: no value has more bytes
 
   [[nodiscard]] bool same_form(const Shape& other) const {
     return form == other.form && scale == other.scale;
