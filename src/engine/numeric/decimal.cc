@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <limits>
 #include <utility>
 
 #include "engine/numeric/division_scale.h"
@@ -97,11 +96,7 @@ std::string Decimal::to_string() const {
 
 std::optional<ScaledInteger> Decimal::to_scaled() const {
   const std::optional<uint64_t> magnitude = magnitude_.to_uint64();
-  const uint64_t largest = uint64_t{std::numeric_limits<int64_t>::max()} + (negative_ ? 1 : 0);
-  if (!is_finite() || scale_ > OLAP_MAX_DECIMAL_SCALE || !magnitude || *magnitude > largest) {
-    return std::nullopt;
-  }
-  return ScaledInteger{static_cast<int64_t>(negative_ ? -*magnitude : *magnitude), scale_};
+  return is_finite() && magnitude ? fit_scaled(*magnitude, negative_, scale_) : std::nullopt;
 }
 
 double Decimal::to_double() const {

@@ -12,12 +12,6 @@
 
 namespace olap {
 
-// The number unscaled / 10^scale, displayed with `scale` digits.
-struct ScaledInteger {
-  int64_t unscaled;
-  int scale;
-};
-
 class Decimal {
  public:
   Decimal() = default;  // 0

@@ -1,7 +1,9 @@
 #include "engine/numeric/numeric_text.h"
 
 #include <algorithm>
-#include <cstdint>
+#include <limits>
+
+#include "engine/abi/value.h"
 
 namespace olap {
 namespace {
@@ -48,6 +50,30 @@ std::string_view canonical_numeric_text(std::string_view text) {
   }
   const size_t last = text.find_last_not_of('0');
   return text.substr(0, last == point ? point : last + 1);
+}
+
+std::optional<ScaledInteger> parse_scaled(std::string_view text) {
+  const bool negative = text.starts_with('-');
+  text.remove_prefix(negative ? 1 : 0);
+  const size_t point = whole_size(text);
+  uint64_t magnitude = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const auto digit = static_cast<uint8_t>(text[i] - '0');
+    if (i != point && (digit > 9 || __builtin_mul_overflow(magnitude, 10, &magnitude) ||
+                       __builtin_add_overflow(magnitude, digit, &magnitude))) {
+      return std::nullopt;
+    }
+  }
+  return fit_scaled(magnitude, negative, point < text.size() ? text.size() - point - 1 : 0);
+}
+
+std::optional<ScaledInteger> fit_scaled(uint64_t magnitude, bool negative, size_t scale) {
+  const uint64_t largest = uint64_t{std::numeric_limits<int64_t>::max()} + (negative ? 1 : 0);
+  if (scale > OLAP_MAX_DECIMAL_SCALE || magnitude > largest) {
+    return std::nullopt;
+  }
+  return ScaledInteger{static_cast<int64_t>(negative ? -magnitude : magnitude),
+                       static_cast<int>(scale)};
 }
 
 Digits::Digits(UInt128 value) {

@@ -5,6 +5,8 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "engine/numeric/natural.h"
@@ -16,6 +18,19 @@ int compare_numeric_text(std::string_view left, std::string_view right);
 
 // The prefix without trailing fractional zeros: equal numbers have equal prefixes.
 std::string_view canonical_numeric_text(std::string_view text);
+
+// The number unscaled / 10^scale, displayed with `scale` digits.
+struct ScaledInteger {
+  int64_t unscaled;
+  int scale;
+};
+
+// Nothing unless it is finite, its digits fit an int64 and its scale is at most
+// OLAP_MAX_DECIMAL_SCALE.
+std::optional<ScaledInteger> parse_scaled(std::string_view text);
+
+// The same for a number with this sign and magnitude.
+std::optional<ScaledInteger> fit_scaled(uint64_t magnitude, bool negative, size_t scale);
 
 // The decimal digits of an integer, without leading zeros: none for 0.
 class Digits {
