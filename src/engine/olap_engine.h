@@ -8,4 +8,5 @@
 #include "engine/abi/job.h"
 #include "engine/abi/query.h"
 #include "engine/abi/segment.h"
+#include "engine/abi/sketch.h"
 #include "engine/abi/value.h"

@@ -23,7 +23,7 @@ namespace olap {
 namespace distinct_sketch {
 
 // Up to this many values are counted one by one; beyond it, by HyperLogLog.
-inline constexpr uint32_t kExactLimit = 1024;
+inline constexpr uint32_t kExactLimit = 1536;
 
 size_t add(char* state, size_t size, size_t capacity, uint64_t hash);
 size_t merge(char* state, size_t size, size_t capacity, std::string_view other);
