@@ -22,7 +22,8 @@ BUILD_ENGINE = cmake --build $(ENGINE_BUILD) -j $(JOBS)
 
 PG_CPPFLAGS = -Isrc -MMD -MP
 PG_CFLAGS = -Wno-declaration-after-statement $(if $(WERROR),-Werror)
-SHLIB_LINK = $(ENGINE) $(shell cat $(ENGINE_BUILD)/link_flags 2>/dev/null)
+SHLIB_LINK = $(ENGINE) $(shell cat $(ENGINE_BUILD)/link_flags 2>/dev/null) \
+	-Wl,--version-script=build/exports
 EXTRA_CLEAN = $(ENGINE_BUILD) $(OBJS:.o=.d) build/regress build/isolation build/pg_version
 override with_llvm = no
 
@@ -31,7 +32,7 @@ PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs 2>/dev/null))
 ifdef PGXS
 include $(PGXS)
 -include $(OBJS:.o=.d)
-$(shlib): $(ENGINE)
+$(shlib): $(ENGINE) build/exports
 $(OBJS): build/pg_version
 else
 all install installcheck clean:
@@ -43,12 +44,17 @@ $(ENGINE): FORCE
 	@$(CONFIGURE_ENGINE) $(if $(wildcard $(ENGINE_BUILD)/build.ninja),,-DOLAP_TESTS=OFF) >/dev/null
 	@$(BUILD_ENGINE) --target olap_engine
 
-# These two change only when their content does: after a file is removed, or with another PG_CONFIG.
+# These change only when their content does: also after a file is removed, or with another PG_CONFIG.
 update_target = mkdir -p $(@D) && ($(1)) > $@.$$$$ && (cmp -s $@.$$$$ $@ || cp $@.$$$$ $@) && rm $@.$$$$
 $(DATA_built): FORCE
 	@$(call update_target,cat /dev/null $(sort $(wildcard sql/extension/*.sql)))
 build/pg_version: FORCE
 	@$(call update_target,$(PG_CONFIG) --version --includedir-server)
+# All loaded modules share one namespace, so export only what PostgreSQL looks up by name.
+SQL_FUNCTIONS = sed -n 's/^PG_FUNCTION_INFO_V1(\(.*\));/\1;/p' /dev/null $(OBJS:.o=.c)
+build/exports: FORCE
+	@$(call update_target,echo '{ global: Pg_magic_func; _PG_init; pg_finfo_*; *_main;'; \
+		$(SQL_FUNCTIONS); echo 'local: *; };')
 
 # Goals below run PGXS in a second make, because the first may have started before PostgreSQL was
 # installed. T picks tests.
