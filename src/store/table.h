@@ -25,6 +25,10 @@ typedef struct Table
 	struct TableState *state;   /* private to store/ */
 } Table;
 
+/* Called when a segment is added to the table, and after DDL on it or its stores. */
+extern void (*table_changed_hook)(Oid relid);
+extern void table_announce_change(Oid relid);
+
 extern void table_cache_init(void);
 
 /* False for any other relation, or one that is gone. Takes no lock. */
