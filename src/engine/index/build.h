@@ -17,9 +17,9 @@ struct IndexPart {
   std::string bytes;
 };
 
-// `codes` has each row's code, in stored order, and `kinds` has OlapIndexKind bits. Gives at most
-// one part of each kind: none where it could not help, as on a column that is in order. An inverted
-// or range index on bytes needs an ordered book, so such a column must have a dictionary.
+// `codes` has each row's code, in stored order, and `kinds` has OlapIndexKind bits. Gives one part
+// of each kind, except that an inverted or range index needs an ordered book: on bytes, a
+// dictionary.
 std::vector<IndexPart> build_indexes(std::span<const uint32_t> codes, const CodeBook& book,
                                      uint32_t kinds);
 std::vector<IndexPart> build_indexes(std::span<const uint64_t> codes, const CodeBook& book,

@@ -1,0 +1,163 @@
+#include "engine/index/build.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <numeric>
+#include <utility>
+
+#include "engine/index/bloom.h"
+#include "engine/index/posting_index.h"
+#include "engine/runtime/job.h"
+#include "engine/runtime/memory.h"
+
+namespace olap {
+namespace {
+
+// In the middle of a range index a bin has this share of the rows, which keeps 32 of them in a
+// Roaring container. Towards the ends, where open ranges are selective, a bin has this share of
+// the rows beyond it.
+constexpr uint32_t kMiddleBinShare = 2048;
+constexpr uint32_t kTailBinShare = 8;
+constexpr uint32_t kMinBinRows = 16;
+
+template <typename Visit>
+void for_each_row(size_t rows, const Visit& visit) {
+  constexpr size_t kRowsPerCheckpoint = 16384;
+  for (size_t first = 0; first < rows; first += kRowsPerCheckpoint) {
+    checkpoint();
+    const size_t end = std::min(rows, first + kRowsPerCheckpoint);
+    for (size_t row = first; row < end; ++row) {
+      visit(static_cast<uint32_t>(row));
+    }
+  }
+}
+
+// The rows in the order of their codes, by a radix sort.
+template <typename Code>
+Buffer order_by_code(std::span<const Code> codes, uint64_t max_code) {
+  constexpr int kDigitBits = 11;
+  constexpr size_t kDigits = size_t{1} << kDigitBits;
+  Buffer order(codes.size() * sizeof(uint32_t));
+  Buffer sorted(order.size());
+  std::iota(order.as<uint32_t>(), order.as<uint32_t>() + codes.size(), 0);
+  for (int shift = 0; std::cmp_less(shift, std::bit_width(max_code)); shift += kDigitBits) {
+    const auto digit = [&](uint32_t row) { return (uint64_t{codes[row]} >> shift) % kDigits; };
+    std::array<uint32_t, kDigits> starts{};
+    for_each_row(codes.size(), [&](uint32_t row) { ++starts[digit(row)]; });
+    std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
+    for_each_row(codes.size(), [&](uint32_t i) {
+      const uint32_t row = order.as<uint32_t>()[i];
+      sorted.as<uint32_t>()[starts[digit(row)]++] = row;
+    });
+    std::swap(order, sorted);
+  }
+  return order;
+}
+
+// Gives each row a *slot*: a small number that rises with its code.
+struct Histogram {
+  Buffer slots;
+  std::vector<uint32_t> counts;  // of each slot's rows
+  std::vector<uint64_t> codes;   // of each slot; empty if the slots are the codes
+
+  [[nodiscard]] uint64_t code(uint32_t slot) const { return codes.empty() ? slot : codes[slot]; }
+};
+
+template <typename Code>
+Histogram make_histogram(std::span<const Code> codes, uint64_t max_code) {
+  Histogram histogram{Buffer(codes.size() * sizeof(uint32_t)), {}, {}};
+  auto* slots = histogram.slots.as<uint32_t>();
+  if (max_code <= 2 * codes.size()) {
+    histogram.counts.resize(max_code + 1);
+    for_each_row(codes.size(), [&](uint32_t row) {
+      slots[row] = static_cast<uint32_t>(codes[row]);
+      ++histogram.counts[slots[row]];
+    });
+    return histogram;
+  }
+  const Buffer order = order_by_code(codes, max_code);
+  for_each_row(codes.size(), [&](uint32_t i) {
+    const uint32_t row = order.as<uint32_t>()[i];
+    if (i == 0 || codes[row] != histogram.codes.back()) {
+      histogram.codes.push_back(codes[row]);
+      histogram.counts.push_back(0);
+    }
+    slots[row] = static_cast<uint32_t>(histogram.codes.size() - 1);
+    ++histogram.counts.back();
+  });
+  return histogram;
+}
+
+// The most rows that a range index's bin of several codes may have, after `before` of `values`.
+uint32_t bin_capacity(uint32_t before, uint32_t values) {
+  const uint32_t beyond = std::min(before, values - before);
+  return std::max(kMinBinRows, std::min(values / kMiddleBinShare, beyond / kTailBinShare));
+}
+
+std::string write_bins(const Histogram& histogram, uint32_t rows, OlapIndexKind kind) {
+  const uint32_t nulls = histogram.code(0) == kNullCode ? histogram.counts[0] : 0;
+  std::vector<CodeRange> bins;
+  std::vector<uint32_t> rows_before;
+  std::vector<uint32_t> bin_of_slot(histogram.counts.size());
+  uint32_t placed = 0;
+  uint32_t bin_limit = 0;
+  for_each_row(histogram.counts.size(), [&](uint32_t slot) {
+    const uint32_t count = histogram.counts[slot];
+    if (count == 0) {
+      return;
+    }
+    const uint64_t code = histogram.code(slot);
+    if (placed + count > bin_limit) {
+      bins.push_back({code, code});
+      rows_before.push_back(placed);
+      const bool wide = kind == OLAP_INDEX_RANGE && code != kNullCode;
+      bin_limit = placed + (wide ? bin_capacity(placed - nulls, rows - nulls) : 0);
+    }
+    bins.back().last = code;
+    bin_of_slot[slot] = static_cast<uint32_t>(bins.size() - 1);
+    placed += count;
+  });
+  rows_before.push_back(rows);
+
+  const Buffer binned(rows * sizeof(uint32_t));
+  std::vector<uint32_t> next = rows_before;
+  for_each_row(rows, [&](uint32_t row) {
+    binned.as<uint32_t>()[next[bin_of_slot[histogram.slots.as<uint32_t>()[row]]]++] = row;
+  });
+  return write_posting_index(bins, rows_before, binned.as<uint32_t>());
+}
+
+template <typename Code>
+std::vector<IndexPart> build(std::span<const Code> codes, const CodeBook& book, uint32_t kinds) {
+  std::vector<IndexPart> parts;
+  if (codes.empty()) {
+    return parts;
+  }
+  if (book.ordered && (kinds & (OLAP_INDEX_INVERTED | OLAP_INDEX_RANGE)) != 0) {
+    const Histogram histogram = make_histogram(codes, book.max_code);
+    for (const OlapIndexKind kind : {OLAP_INDEX_INVERTED, OLAP_INDEX_RANGE}) {
+      if ((kinds & kind) != 0) {
+        parts.push_back({kind, write_bins(histogram, static_cast<uint32_t>(codes.size()), kind)});
+      }
+    }
+  }
+  if ((kinds & OLAP_INDEX_BLOOM) != 0) {
+    parts.push_back({OLAP_INDEX_BLOOM, write_bloom(codes, book)});
+  }
+  return parts;
+}
+
+}  // namespace
+
+std::vector<IndexPart> build_indexes(std::span<const uint32_t> codes, const CodeBook& book,
+                                     uint32_t kinds) {
+  return build(codes, book, kinds);
+}
+
+std::vector<IndexPart> build_indexes(std::span<const uint64_t> codes, const CodeBook& book,
+                                     uint32_t kinds) {
+  return build(codes, book, kinds);
+}
+
+}  // namespace olap

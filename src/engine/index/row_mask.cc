@@ -1,0 +1,188 @@
+#include "engine/index/row_mask.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "engine/index/row_mask.cc"
+#include <hwy/foreach_target.h>  // must precede highway.h
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace olap::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Up to this many bits in a word, a loop over them beats compressing all its vectors.
+constexpr uint32_t kSparseWordBits = 2;
+
+HWY_INLINE uint32_t count_words(const uint64_t* mask, size_t words) {
+  uint32_t count = 0;
+  for (size_t i = 0; i < words; ++i) {
+    count += static_cast<uint32_t>(hwy::PopCount(mask[i]));
+  }
+  return count;
+}
+
+uint32_t count_bits_kernel(const uint64_t* mask, size_t words) {
+  return count_words(mask, words);
+}
+
+MaskPrefix longest_prefix_kernel(ConstRowMask mask, uint32_t step, uint32_t limit) {
+  MaskPrefix prefix{0, 0};
+  while (prefix.words < mask.size()) {
+    const uint32_t words = std::min(step, static_cast<uint32_t>(mask.size()) - prefix.words);
+    const uint32_t bits = prefix.bits + count_words(mask.data() + prefix.words, words);
+    if (bits > limit) {
+      break;
+    }
+    prefix = {prefix.words + words, bits};
+  }
+  return prefix;
+}
+
+// Compresses in a register: on AMD, the form that writes to memory is many times slower.
+template <typename Tag, typename T>
+HWY_INLINE T* store_chosen(Tag tag, hn::Vec<Tag> values, uint64_t bits, T* out) {
+  const auto chosen = hn::LoadMaskBits(tag, reinterpret_cast<const uint8_t*>(&bits));
+  hn::StoreU(hn::Compress(values, chosen), tag, out);
+  return out + hwy::PopCount(bits & ((uint64_t{1} << hn::Lanes(tag)) - 1));
+}
+
+uint32_t list_bits_kernel(ConstRowMask mask, uint32_t base, uint32_t* out) {
+  const hn::CappedTag<uint32_t, kMaskSlack> tag;
+  const auto lanes = static_cast<uint32_t>(hn::Lanes(tag));
+  uint32_t* next = out;
+  for (uint64_t word : mask) {
+    if (lanes == 1 || hwy::PopCount(word) <= kSparseWordBits) {
+      for (; word != 0; word &= word - 1) {
+        *next++ = base + static_cast<uint32_t>(std::countr_zero(word));
+      }
+    } else {
+      for (uint32_t i = 0; i < kWordRows; i += lanes) {
+        next =
+            store_chosen(tag, hn::Add(hn::Iota(tag, 0), hn::Set(tag, base + i)), word >> i, next);
+      }
+    }
+    base += kWordRows;
+  }
+  return static_cast<uint32_t>(next - out);
+}
+
+template <typename T>
+HWY_INLINE uint32_t compress_elements(const T* in, ConstRowMask mask, T* out) {
+  const hn::CappedTag<T, kMaskSlack> tag;
+  T* next = out;
+  for (const uint64_t word : mask) {
+    for (size_t i = 0; i < kWordRows; i += hn::Lanes(tag)) {
+      next = store_chosen(tag, hn::LoadU(tag, in + i), word >> i, next);
+    }
+    in += kWordRows;
+  }
+  return static_cast<uint32_t>(next - out);
+}
+
+uint32_t compress32_kernel(const uint32_t* in, ConstRowMask mask, uint32_t* out) {
+  return compress_elements(in, mask, out);
+}
+
+uint32_t compress64_kernel(const uint64_t* in, ConstRowMask mask, uint64_t* out) {
+  return compress_elements(in, mask, out);
+}
+
+// Skips a vector of the array at a time, and compares a row with the whole vector that may hold it.
+template <typename Tag>
+HWY_INLINE void find_by_vectors(Tag tag, const char* array, uint32_t size,
+                                std::span<const uint32_t> rows, uint32_t bit, uint64_t* found) {
+  const auto lanes = static_cast<uint32_t>(hn::Lanes(tag));
+  const auto* numbers = reinterpret_cast<const uint16_t*>(array);
+  const auto number_at = [array](uint32_t index) {
+    uint16_t number = 0;
+    std::memcpy(&number, array + (index * sizeof(number)), sizeof(number));
+    return number;
+  };
+  uint32_t start = 0;
+  for (const uint32_t row : rows) {
+    const auto wanted = static_cast<uint16_t>(row);
+    while (start + lanes < size && number_at(start + lanes - 1) < wanted) {
+      start += lanes;
+    }
+    const auto candidates = hn::LoadU(tag, numbers + std::min(start, size - lanes));
+    if (!hn::AllFalse(tag, hn::Eq(candidates, hn::Set(tag, wanted)))) {
+      set_bit(found, bit);
+    }
+    ++bit;
+  }
+}
+
+void find_in_array_kernel(const char* array, uint32_t size, std::span<const uint32_t> rows,
+                          uint32_t first_bit, uint64_t* found) {
+  const hn::ScalableTag<uint16_t> tag;
+  if (size >= hn::Lanes(tag)) {
+    find_by_vectors(tag, array, size, rows, first_bit, found);
+  } else if (size > 0) {
+    find_by_vectors(hn::CappedTag<uint16_t, 1>(), array, size, rows, first_bit, found);
+  }
+}
+
+}  // namespace
+}  // namespace olap::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace olap {
+
+HWY_EXPORT(count_bits_kernel);
+HWY_EXPORT(longest_prefix_kernel);
+HWY_EXPORT(list_bits_kernel);
+HWY_EXPORT(compress32_kernel);
+HWY_EXPORT(compress64_kernel);
+HWY_EXPORT(find_in_array_kernel);
+
+void set_bits(uint64_t* mask, uint32_t begin, uint32_t end) {
+  if (begin >= end) {
+    return;
+  }
+  const uint32_t first = begin / kWordRows;
+  const uint32_t last = (end - 1) / kWordRows;
+  const uint64_t head = ~uint64_t{0} << (begin % kWordRows);
+  const uint64_t tail = ~uint64_t{0} >> (kWordRows - 1 - ((end - 1) % kWordRows));
+  if (first == last) {
+    mask[first] |= head & tail;
+    return;
+  }
+  mask[first] |= head;
+  std::fill(mask + first + 1, mask + last, ~uint64_t{0});
+  mask[last] |= tail;
+}
+
+uint32_t count_bits(ConstRowMask mask) {
+  return HWY_DYNAMIC_DISPATCH(count_bits_kernel)(mask.data(), mask.size());
+}
+
+MaskPrefix longest_prefix(ConstRowMask mask, uint32_t step, uint32_t limit) {
+  return HWY_DYNAMIC_DISPATCH(longest_prefix_kernel)(mask, step, limit);
+}
+
+uint32_t list_bits(ConstRowMask mask, uint32_t base, uint32_t* out) {
+  return HWY_DYNAMIC_DISPATCH(list_bits_kernel)(mask, base, out);
+}
+
+uint32_t compress(const uint32_t* in, ConstRowMask mask, uint32_t* out) {
+  return HWY_DYNAMIC_DISPATCH(compress32_kernel)(in, mask, out);
+}
+
+uint32_t compress(const uint64_t* in, ConstRowMask mask, uint64_t* out) {
+  return HWY_DYNAMIC_DISPATCH(compress64_kernel)(in, mask, out);
+}
+
+void find_in_array(const char* array, uint32_t size, std::span<const uint32_t> rows,
+                   uint32_t first_bit, uint64_t* found) {
+  HWY_DYNAMIC_DISPATCH(find_in_array_kernel)(array, size, rows, first_bit, found);
+}
+
+}  // namespace olap
+#endif
