@@ -1,0 +1,262 @@
+#include "executor/engine_plan.h"
+
+#include "catalog/objectaccess.h"
+#include "catalog/pg_proc_d.h"
+#include "common/int.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/acl.h"
+#include "utils/lsyscache.h"
+
+#include "aggregates/approximate.h"
+#include "expression/collation.h"
+
+#define NO_BOUND (-1)
+
+typedef struct Builder
+{
+	const OlapScan *source;
+	OlapTranslator *translator;
+	EnginePlan result;
+} Builder;
+
+static const OlapExpr constant_false = {
+	.kind = OLAP_EXPR_CONSTANT,
+	.type = OLAP_BOOL,
+	.value = {.integer = 0, .kind = OLAP_VALUE_INTEGER},
+};
+
+static const OlapExpr *
+translate(const Builder *builder, Expr *expression)
+{
+	return expression != NULL ? olap_translate(builder->translator, expression, step_inputs) : NULL;
+}
+
+static OlapExprList
+translate_list(const Builder *builder, List *expressions)
+{
+	int count = list_length(expressions);
+	const OlapExpr **items = palloc(count * sizeof(OlapExpr *));
+
+	for (int i = 0; i < count; i++)
+		items[i] = translate(builder, list_nth(expressions, i));
+	return (OlapExprList){.items = items, .count = count};
+}
+
+static void
+check_may_execute(Oid aggregate)
+{
+#if PG_VERSION_NUM >= 160000
+	AclResult result = object_aclcheck(ProcedureRelationId, aggregate, GetUserId(), ACL_EXECUTE);
+#else
+	AclResult result = pg_proc_aclcheck(aggregate, GetUserId(), ACL_EXECUTE);
+#endif
+
+	if (result != ACLCHECK_OK)
+		aclcheck_error(result, OBJECT_AGGREGATE, get_func_name(aggregate));
+	InvokeFunctionExecuteHook(aggregate);
+}
+
+static void
+set_fraction(Builder *builder, OlapAggregate *aggregate, Expr *expression)
+{
+	bool isnull;
+	Datum datum = olap_evaluate_now(builder->translator, expression, &isnull);
+
+	/* The result is NULL, as it is for no rows. */
+	if (isnull)
+	{
+		aggregate->filter = &constant_false;
+		return;
+	}
+
+	double fraction = DatumGetFloat8(datum);
+
+	if (fraction >= 0 && fraction <= 1)
+		aggregate->fraction = fraction;
+	else if (!builder->result.has_wrong_fraction)
+	{
+		builder->result.has_wrong_fraction = true;
+		builder->result.wrong_fraction = fraction;
+		builder->result.wrong_fraction_kind = aggregate->kind;
+	}
+}
+
+static OlapAggregate
+build_aggregate(Builder *builder, const Aggref *call)
+{
+	AggregateCall parts;
+
+	if (!recognize_aggregate(call, &parts))
+		elog(ERROR, "aggregate %u was pushed down but is unknown", call->aggfnoid);
+	check_may_execute(call->aggfnoid);
+
+	bool ordered =
+		parts.kind == OLAP_MIN || parts.kind == OLAP_MAX || parts.kind == OLAP_PERCENTILE_DISC;
+	OlapAggregate aggregate = {
+		.kind = parts.kind,
+		.argument = translate(builder, parts.argument),
+		.filter = translate(builder, call->aggfilter),
+		.distinct = call->aggdistinct != NIL,
+		.collation = ordered ? olap_collation(exprCollation((Node *) parts.argument)) : NULL,
+		.descending =
+			call->aggorder != NIL && order_is_descending(parts.argument, linitial(call->aggorder)),
+	};
+
+	if (parts.fraction != NULL)
+		set_fraction(builder, &aggregate, parts.fraction);
+	return aggregate;
+}
+
+static OlapGrouping
+build_grouping(Builder *builder, const PlanStep *step)
+{
+	OlapAggregate *aggregates = palloc(list_length(step->aggregates) * sizeof(OlapAggregate));
+	uint64_t *sets = palloc0(list_length(step->sets) * sizeof(uint64_t));
+	OlapExprList keys = translate_list(builder, step->expressions);
+	ListCell *cell;
+	ListCell *key;
+
+	foreach(cell, step->aggregates)
+		aggregates[foreach_current_index(cell)] = build_aggregate(builder, lfirst(cell));
+	foreach(cell, step->sets)
+	{
+		foreach(key, (List *) lfirst(cell))
+			sets[foreach_current_index(cell)] |= UINT64CONST(1) << lfirst_int(key);
+	}
+	return (OlapGrouping){
+		.keys = keys,
+		.aggregates = aggregates,
+		.aggregate_count = list_length(step->aggregates),
+		.sets = sets,
+		.set_count = list_length(step->sets),
+	};
+}
+
+static OlapSort
+build_sort(const PlanStep *step, int64 bound)
+{
+	int count = list_length(step->expressions);
+	OlapSortKey *keys = palloc(count * sizeof(OlapSortKey));
+
+	for (int i = 0; i < count; i++)
+	{
+		const Var *column = list_nth_node(Var, step->expressions, i);
+		const SortGroupClause *order = list_nth_node(SortGroupClause, step->orders, i);
+
+		keys[i] = (OlapSortKey){
+			.column = column->varattno - 1,
+			.descending = order_is_descending((const Expr *) column, order),
+			.nulls_first = order->nulls_first,
+			.collation = olap_collation(column->varcollid),
+		};
+	}
+	return (OlapSort){.keys = keys, .key_count = count, .bound = bound};
+}
+
+/* `bound` is the number of rows that are wanted from the step. */
+static const OlapPlan *
+build_step(Builder *builder, const PlanStep *step, int64 bound)
+{
+	OlapPlan *plan = palloc0(sizeof(OlapPlan));
+
+	plan->kind = step->kind;
+	if (step->input != NULL)
+		plan->input =
+			build_step(builder, step->input, step->kind == OLAP_PLAN_PROJECT ? bound : NO_BOUND);
+	if (builder->result.has_wrong_fraction)
+		return plan->input;
+
+	switch (step->kind)
+	{
+		case OLAP_PLAN_SCAN:
+			plan->scan = *builder->source;
+			plan->scan.filters =
+				olap_translate_filters(builder->translator, step->expressions, step_inputs);
+			break;
+		case OLAP_PLAN_FILTER:
+			plan->expressions =
+				olap_translate_filters(builder->translator, step->expressions, step_inputs);
+			break;
+		case OLAP_PLAN_PROJECT:
+			plan->expressions = translate_list(builder, step->expressions);
+			break;
+		case OLAP_PLAN_UNNEST:
+			plan->unnest = translate(builder, linitial(step->expressions));
+			break;
+		case OLAP_PLAN_GROUP:
+			plan->grouping = build_grouping(builder, step);
+			break;
+		case OLAP_PLAN_SORT:
+			plan->sort = build_sort(step, bound);
+			break;
+		case OLAP_PLAN_LIMIT:
+			elog(ERROR, "a limit was pushed down below the root");
+	}
+	return plan;
+}
+
+/* The value of an OFFSET or a LIMIT; `absent` stands for a missing or NULL one. */
+static int64
+evaluate_row_count(const Builder *builder, Expr *expression, int64 absent, const char *clause,
+				   int sqlstate)
+{
+	bool isnull = true;
+	Datum datum =
+		expression != NULL ? olap_evaluate_now(builder->translator, expression, &isnull) : 0;
+
+	if (isnull)
+		return absent;
+	if (DatumGetInt64(datum) < 0)
+		ereport(ERROR, (errcode(sqlstate), errmsg("%s must not be negative", clause)));
+	return DatumGetInt64(datum);
+}
+
+static const OlapPlan *
+build_limit(Builder *builder, const PlanStep *step)
+{
+	int64 offset = evaluate_row_count(builder, linitial(step->expressions), 0, "OFFSET",
+									  ERRCODE_INVALID_ROW_COUNT_IN_RESULT_OFFSET_CLAUSE);
+	int64 count = evaluate_row_count(builder, lsecond(step->expressions), NO_BOUND, "LIMIT",
+									 ERRCODE_INVALID_ROW_COUNT_IN_LIMIT_CLAUSE);
+	int64 bound;
+
+	if (count == 0)
+		return NULL;
+	if (count == NO_BOUND || pg_add_s64_overflow(offset, count, &bound))
+		bound = count = NO_BOUND;
+
+	const OlapPlan *input = build_step(builder, step->input, bound);
+
+	if (builder->result.has_wrong_fraction)
+		return input;
+
+	OlapPlan *plan = palloc(sizeof(OlapPlan));
+
+	*plan = (OlapPlan){
+		.kind = OLAP_PLAN_LIMIT,
+		.input = input,
+		.limit = {.offset = offset, .count = count},
+	};
+	return plan;
+}
+
+EnginePlan
+build_engine_plan(const PlanStep *root, const OlapScan *source, OlapTranslator *translator)
+{
+	Builder builder = {.source = source, .translator = translator};
+	const OlapPlan *plan = root->kind == OLAP_PLAN_LIMIT ? build_limit(&builder, root)
+														 : build_step(&builder, root, NO_BOUND);
+
+	builder.result.root = plan;
+	return builder.result;
+}
+
+void
+raise_wrong_fraction(const EnginePlan *plan)
+{
+	if (plan->wrong_fraction_kind == OLAP_APPROX_PERCENTILE)
+		approx_check_fraction(plan->wrong_fraction);
+	ereport(ERROR, (errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+					errmsg("percentile value %g is not between 0 and 1", plan->wrong_fraction)));
+}

@@ -1,0 +1,216 @@
+#include "executor/explain.h"
+
+#if PG_VERSION_NUM >= 180000
+#include "commands/explain_format.h"
+#include "commands/explain_state.h"
+#endif
+#include "catalog/pg_type_d.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/ruleutils.h"
+
+#include "executor/plan_step.h"
+#include "executor/scan.h"
+
+/* The pushed expressions as text, bottom step first. */
+typedef struct Description
+{
+	List *context; /* for deparse_expression */
+	List *columns; /* what the step so far yields, in terms of the table's columns */
+	List *columns_read;
+	List *filters;
+	List *group_keys;
+	List *aggregates;
+	List *sort_keys;
+	List *limits;
+} Description;
+
+static bool
+has_filter(const PlanStep *root)
+{
+	return step_find(root, OLAP_PLAN_FILTER) != NULL ||
+		   step_find(root, OLAP_PLAN_SCAN)->expressions != NIL;
+}
+
+static List *
+list_pushed_stages(const PlanStep *root)
+{
+	List *stages = NIL;
+
+	if (has_filter(root))
+		stages = lappend(stages, "filter");
+	if (step_find(root, OLAP_PLAN_GROUP) != NULL)
+		stages = lappend(stages, "aggregate");
+	if (step_find(root, OLAP_PLAN_SORT) != NULL)
+		stages = lappend(stages, "sort");
+	if (step_find(root, OLAP_PLAN_LIMIT) != NULL)
+		stages = lappend(stages, "limit");
+	return stages;
+}
+
+static Node *
+expand_inputs(Node *node, List *columns)
+{
+	if (node != NULL && IsA(node, Var))
+		return list_nth(columns, ((Var *) node)->varattno - 1);
+	return expression_tree_mutator(node, expand_inputs, columns);
+}
+
+static List *
+append_deparsed(List *texts, const Description *description, List *expressions)
+{
+	ListCell *cell;
+
+	foreach(cell, expressions)
+		texts =
+			lappend(texts, deparse_expression(lfirst(cell), description->context, false, false));
+	return texts;
+}
+
+static void
+describe_table(Description *description, const PlanStep *step)
+{
+	ListCell *cell;
+
+	description->context = deparse_context_for(get_rel_name(step->relation), step->relation);
+	foreach(cell, step->attributes)
+	{
+		AttrNumber number = (AttrNumber) lfirst_int(cell);
+		Var *column = makeVar(1, number, InvalidOid, -1, InvalidOid, 0);
+
+		get_atttypetypmodcoll(step->relation, number, &column->vartype, &column->vartypmod,
+							  &column->varcollid);
+		description->columns = lappend(description->columns, column);
+	}
+	description->columns_read = append_deparsed(NIL, description, description->columns);
+}
+
+static void
+describe_grouping(Description *description, const PlanStep *step, List *keys)
+{
+	List *aggregates = (List *) expand_inputs((Node *) step->aggregates, description->columns);
+	Const *set_number =
+		makeConst(TEXTOID, -1, InvalidOid, -1, CStringGetTextDatum("grouping set"), false, false);
+
+	description->group_keys = append_deparsed(description->group_keys, description, keys);
+	description->aggregates = append_deparsed(description->aggregates, description, aggregates);
+	description->columns = lappend(list_concat_copy(keys, aggregates), set_number);
+}
+
+static void
+describe_sort(Description *description, const PlanStep *step, List *keys)
+{
+	List *texts = append_deparsed(NIL, description, keys);
+
+	for (int i = 0; i < list_length(keys); i++)
+	{
+		const SortGroupClause *order = list_nth(step->orders, i);
+		bool descending = order_is_descending(list_nth(step->expressions, i), order);
+		const char *nulls = order->nulls_first ? " NULLS FIRST" : " NULLS LAST";
+
+		description->sort_keys =
+			lappend(description->sort_keys,
+					psprintf("%s%s%s", (char *) list_nth(texts, i), descending ? " DESC" : "",
+							 order->nulls_first != descending ? nulls : ""));
+	}
+}
+
+static void
+describe_limit(Description *description, List *bounds)
+{
+	static const char *const clauses[] = {"offset", "count"};
+
+	for (int i = 0; i < list_length(bounds); i++)
+	{
+		Node *bound = list_nth(bounds, i);
+
+		if (bound != NULL)
+			description->limits =
+				lappend(description->limits,
+						psprintf("%s %s", clauses[i],
+								 deparse_expression(bound, description->context, false, false)));
+	}
+}
+
+static void
+describe_step(Description *description, const PlanStep *step)
+{
+	if (step->kind == OLAP_PLAN_SCAN)
+		describe_table(description, step);
+	else
+		describe_step(description, step->input);
+
+	List *expressions = (List *) expand_inputs((Node *) step->expressions, description->columns);
+
+	switch (step->kind)
+	{
+		case OLAP_PLAN_SCAN:
+		case OLAP_PLAN_FILTER:
+			description->filters = append_deparsed(description->filters, description, expressions);
+			break;
+		case OLAP_PLAN_PROJECT:
+			description->columns = expressions;
+			break;
+		case OLAP_PLAN_UNNEST:
+			description->columns = list_concat_copy(description->columns, expressions);
+			break;
+		case OLAP_PLAN_GROUP:
+			describe_grouping(description, step, expressions);
+			break;
+		case OLAP_PLAN_SORT:
+			describe_sort(description, step, expressions);
+			break;
+		case OLAP_PLAN_LIMIT:
+			describe_limit(description, expressions);
+			break;
+	}
+}
+
+static void
+explain_unless_empty(const char *label, List *items, ExplainState *explain)
+{
+	if (items != NIL)
+		ExplainPropertyList(label, items, explain);
+}
+
+static void
+explain_expressions(const PlanStep *root, ExplainState *explain)
+{
+	Description description = {0};
+
+	describe_step(&description, root);
+	explain_list("Columns Read", description.columns_read, explain);
+	explain_unless_empty("Pushed Filter", description.filters, explain);
+	explain_unless_empty("Pushed Group Key", description.group_keys, explain);
+	explain_unless_empty("Pushed Aggregate", description.aggregates, explain);
+	explain_unless_empty("Pushed Sort Key", description.sort_keys, explain);
+	explain_unless_empty("Pushed Limit", description.limits, explain);
+}
+
+void
+explain_scan(ForeignScanState *node, ExplainState *explain)
+{
+	const ForeignScan *scan = (ForeignScan *) node->ss.ps.plan;
+	PushedPlan plan = pushed_plan_decode(scan->fdw_private);
+	List *refusals = NIL;
+	ListCell *cell;
+
+	/* Without a scanrelid, PostgreSQL does not name the table. */
+	if (scan->scan.scanrelid == 0)
+		ExplainPropertyText("Table", get_rel_name(step_find(plan.root, OLAP_PLAN_SCAN)->relation),
+							explain);
+	explain_list("Pushed Down", list_pushed_stages(plan.root), explain);
+	foreach(cell, plan.refusals)
+		refusals = lappend(refusals, strVal(lfirst(cell)));
+	explain_unless_empty("Not Pushed Down", refusals, explain);
+	if (explain->verbose)
+		explain_expressions(plan.root, explain);
+	if (explain->analyze)
+	{
+		Counters counters = scan_counters(node);
+
+		counters_explain(&counters, explain);
+	}
+}

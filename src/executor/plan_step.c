@@ -1,0 +1,104 @@
+#include "executor/plan_step.h"
+
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/typcache.h"
+
+/* Positions in an encoded PlanStep. */
+enum
+{
+	STEP_KIND,
+	STEP_INPUT,
+	STEP_EXPRESSIONS,
+	STEP_RELATION,
+	STEP_ATTRIBUTES,
+	STEP_AGGREGATES,
+	STEP_SETS,
+	STEP_ORDERS,
+};
+
+PlanStep *
+make_step(OlapPlanKind kind, PlanStep *input, List *expressions)
+{
+	PlanStep *step = palloc(sizeof(PlanStep));
+
+	*step = (PlanStep){.kind = kind, .input = input, .expressions = expressions};
+	return step;
+}
+
+Var *
+make_input_column(int position, Expr *model)
+{
+	return makeVar(1, (AttrNumber) (position + 1), exprType((Node *) model),
+				   exprTypmod((Node *) model), exprCollation((Node *) model), 0);
+}
+
+static int
+find_input_column(Node *node, void *context)
+{
+	return IsA(node, Var) ? ((Var *) node)->varattno - 1 : -1;
+}
+
+const OlapInputs step_inputs = {.find = find_input_column};
+
+const PlanStep *
+step_find(const PlanStep *root, OlapPlanKind kind)
+{
+	while (root != NULL && root->kind != kind)
+		root = root->input;
+	return root;
+}
+
+static List *
+encode_step(const PlanStep *step)
+{
+	if (step == NULL)
+		return NIL;
+
+	List *head = list_make4(makeInteger(step->kind), encode_step(step->input), step->expressions,
+							list_make1_oid(step->relation));
+
+	return list_concat(head,
+					   list_make4(step->attributes, step->aggregates, step->sets, step->orders));
+}
+
+static PlanStep *
+decode_step(List *encoded)
+{
+	if (encoded == NIL)
+		return NULL;
+
+	PlanStep *step =
+		make_step(intVal(list_nth(encoded, STEP_KIND)), decode_step(list_nth(encoded, STEP_INPUT)),
+				  list_nth(encoded, STEP_EXPRESSIONS));
+
+	step->relation = linitial_oid((List *) list_nth(encoded, STEP_RELATION));
+	step->attributes = list_nth(encoded, STEP_ATTRIBUTES);
+	step->aggregates = list_nth(encoded, STEP_AGGREGATES);
+	step->sets = list_nth(encoded, STEP_SETS);
+	step->orders = list_nth(encoded, STEP_ORDERS);
+	return step;
+}
+
+List *
+pushed_plan_encode(const PushedPlan *plan)
+{
+	return list_make3(encode_step(plan->root), plan->slot_attributes, plan->refusals);
+}
+
+PushedPlan
+pushed_plan_decode(List *encoded)
+{
+	return (PushedPlan){
+		.root = decode_step(linitial(encoded)),
+		.slot_attributes = lsecond(encoded),
+		.refusals = lthird(encoded),
+	};
+}
+
+bool
+order_is_descending(const Expr *key, const SortGroupClause *order)
+{
+	return order->sortop ==
+		   lookup_type_cache(exprType((const Node *) key), TYPECACHE_GT_OPR)->gt_opr;
+}

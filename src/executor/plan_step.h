@@ -1,0 +1,61 @@
+/*
+ * What the planner hands to the executor: a tree of engine operators whose expressions are still
+ * PostgreSQL's, so that parameters and stable calls get their values at each execution.
+ */
+#pragma once
+
+#include "postgres.h"
+
+#include "engine/olap_engine.h"
+#include "expression/inputs.h"
+#include "nodes/parsenodes.h"
+
+/*
+ * One operator. In its expressions, a Var stands for column `varattno - 1` of the input.
+ *
+ *   kind     expressions             yields
+ *   SCAN     filters, in order       `attributes`
+ *   FILTER   filters, in order       the input's columns
+ *   PROJECT  any                     `expressions`
+ *   UNNEST   a set-returning call    the input's columns, then the call's result
+ *   GROUP    keys                    keys, `aggregates`, then the row's position in `sets`
+ *   SORT     keys, each a Var        the input's columns
+ *   LIMIT    offset, count (or NULL) the input's columns
+ */
+typedef struct PlanStep
+{
+	OlapPlanKind kind;
+	struct PlanStep *input;
+	List *expressions;
+	Oid relation;     /* SCAN */
+	List *attributes; /* SCAN: attribute numbers, ascending */
+	List *aggregates; /* GROUP: Aggrefs */
+	List *sets;       /* GROUP: for each grouping set, a list of positions in `expressions` */
+	List *orders;     /* SORT: a SortGroupClause for each key */
+} PlanStep;
+
+/* The private state of a ForeignScan. */
+typedef struct PushedPlan
+{
+	PlanStep *root;
+	List *slot_attributes; /* for each column of the root, its attribute in the scan slot */
+	List *refusals;        /* Strings, for EXPLAIN's Not Pushed Down */
+} PushedPlan;
+
+extern PlanStep *make_step(OlapPlanKind kind, PlanStep *input, List *expressions);
+
+/* The Var for the input's column `position`, counted from 0, whose values are like `model`'s. */
+extern Var *make_input_column(int position, Expr *model);
+
+/* Tells the expression layer that such Vars are the inputs. */
+extern const OlapInputs step_inputs;
+
+/* The topmost step of that kind, or NULL. */
+extern const PlanStep *step_find(const PlanStep *root, OlapPlanKind kind);
+
+/* The encoded form is made of nodes only, as a ForeignScan's fdw_private must be. */
+extern List *pushed_plan_encode(const PushedPlan *plan);
+extern PushedPlan pushed_plan_decode(List *encoded);
+
+/* For a clause whose operator is the default < or > of the key's type. */
+extern bool order_is_descending(const Expr *key, const SortGroupClause *order);

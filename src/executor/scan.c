@@ -1,0 +1,229 @@
+#include "executor/scan.h"
+
+#include "access/table.h"
+#include "executor/executor.h"
+#include "utils/rel.h"
+
+#include "bridge/codec.h"
+#include "bridge/settings.h"
+#include "executor/engine_plan.h"
+#include "store/segments.h"
+
+/* Where one column of the engine's rows goes. */
+typedef struct OutputColumn
+{
+	Codec codec;
+	int slot_position;
+} OutputColumn;
+
+typedef struct RunningScan
+{
+	PushedPlan plan;
+	const Table *table;
+	OlapScan source; /* `table` is NULL until the first row is asked for */
+	OutputColumn *outputs;
+	int output_count;
+
+	bool started;
+	Job *job; /* NULL once this execution has ended */
+	const OlapValue *next_row;
+	size_t rows_left; /* in the job's current batch */
+	Counters counters;
+} RunningScan;
+
+void
+begin_scan(ForeignScanState *node, int flags)
+{
+	RunningScan *scan = palloc0(sizeof(RunningScan));
+	TupleDesc descriptor = node->ss.ss_ScanTupleSlot->tts_tupleDescriptor;
+	ListCell *cell;
+
+	node->fdw_state = scan;
+	if (flags & EXEC_FLAG_EXPLAIN_ONLY)
+		return;
+
+	scan->plan = pushed_plan_decode(((ForeignScan *) node->ss.ps.plan)->fdw_private);
+	scan->output_count = list_length(scan->plan.slot_attributes);
+	scan->outputs = palloc(scan->output_count * sizeof(OutputColumn));
+	foreach(cell, scan->plan.slot_attributes)
+	{
+		OutputColumn *output = &scan->outputs[foreach_current_index(cell)];
+
+		output->slot_position = lfirst_int(cell) - 1;
+		codec_init(&output->codec, TupleDescAttr(descriptor, output->slot_position)->atttypid);
+	}
+}
+
+/* Finds the columns and segments, which stay the same for every execution of the node. */
+static void
+open_source(RunningScan *scan, Snapshot snapshot)
+{
+	const PlanStep *step = step_find(scan->plan.root, OLAP_PLAN_SCAN);
+	int count = list_length(step->attributes);
+	AttrNumber *numbers = palloc(count * sizeof(AttrNumber));
+	Relation relation = table_open(step->relation, AccessShareLock);
+
+	scan->table = table_describe(relation);
+	table_close(relation, NoLock);
+	for (int i = 0; i < count; i++)
+		numbers[i] = (AttrNumber) list_nth_int(step->attributes, i);
+
+	const SegmentList *list = segment_list_read(scan->table, snapshot);
+
+	scan->source = (OlapScan){
+		.table = table_with_columns(scan->table, numbers, count),
+		.segments = list->segments,
+		.segment_count = list->count,
+		.use_indexes = olap_enable_indexes,
+	};
+}
+
+static void
+serve_evaluate(void *translator, void *request)
+{
+	olap_serve_evaluate(translator, request);
+}
+
+static void
+end_job(ForeignScanState *node)
+{
+	RunningScan *scan = node->fdw_state;
+	Job *job = scan->job;
+
+	if (job == NULL)
+		return;
+	if (node->ss.ps.instrument != NULL && job_handle(job) != NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(node->ss.ps.state->es_query_cxt);
+
+		counters_add_job(&scan->counters, job_handle(job));
+		MemoryContextSwitchTo(caller);
+	}
+	scan->job = NULL;
+	scan->rows_left = 0;
+	job_destroy(job);
+}
+
+/* Not done in begin_scan, because the values of parameters are not known until now. */
+static void
+start_job(ForeignScanState *node)
+{
+	RunningScan *scan = node->fdw_state;
+	EState *executor = node->ss.ps.state;
+	MemoryContext caller = MemoryContextSwitchTo(executor->es_query_cxt);
+	OlapError error;
+
+	if (scan->source.table == NULL)
+		open_source(scan, executor->es_snapshot);
+	scan->started = true;
+	scan->job = job_create();
+	MemoryContextSwitchTo(job_memory(scan->job));
+
+	OlapTranslator *translator =
+		olap_translator_create(node->ss.ps.ps_ExprContext, scan->source.segment_count > 0);
+	EnginePlan plan = build_engine_plan(scan->plan.root, &scan->source, translator);
+
+	if (plan.root != NULL)
+	{
+		segment_serve_reads(scan->job, scan->table, executor->es_snapshot);
+		job_serve(scan->job, OLAP_REQUEST_EVALUATE, serve_evaluate, translator);
+		job_start(scan->job, olap_query_start(plan.root, &error), &error);
+	}
+	MemoryContextSwitchTo(caller);
+	if (plan.has_wrong_fraction && job_next_rows(scan->job) != NULL)
+		raise_wrong_fraction(&plan);
+	if (plan.root == NULL)
+		end_job(node);
+}
+
+/* Returns false at the end of the rows. */
+static bool
+fetch_batch(ForeignScanState *node)
+{
+	RunningScan *scan = node->fdw_state;
+	TupleTableSlot *slot = node->ss.ss_ScanTupleSlot;
+
+	if (!scan->started)
+	{
+		memset(slot->tts_isnull, true, slot->tts_tupleDescriptor->natts);
+		start_job(node);
+	}
+	while (scan->job != NULL && scan->rows_left == 0)
+	{
+		const OlapRows *rows = job_next_rows(scan->job);
+
+		if (rows == NULL)
+			end_job(node);
+		else
+		{
+			scan->next_row = rows->values;
+			scan->rows_left = rows->row_count;
+		}
+	}
+	return scan->rows_left > 0;
+}
+
+/* Runs in the node's per-tuple memory, where the decoded values then live. */
+TupleTableSlot *
+iterate_scan(ForeignScanState *node)
+{
+	RunningScan *scan = node->fdw_state;
+	TupleTableSlot *slot = ExecClearTuple(node->ss.ss_ScanTupleSlot);
+
+	if (scan->rows_left == 0 && !fetch_batch(node))
+		return slot;
+	for (int i = 0; i < scan->output_count; i++)
+	{
+		const OutputColumn *output = &scan->outputs[i];
+		int position = output->slot_position;
+
+		slot->tts_values[position] =
+			codec_decode(&output->codec, scan->next_row++, &slot->tts_isnull[position]);
+	}
+	scan->rows_left--;
+	return ExecStoreVirtualTuple(slot);
+}
+
+/*
+ * For a table's scan, EvalPlanQual supplies the row and tests fdw_recheck_quals. Any other scan is
+ * part of a subquery, and is asked here for its next row.
+ */
+bool
+recheck_scan(ForeignScanState *node, TupleTableSlot *slot)
+{
+	ExprContext *context = node->ss.ps.ps_ExprContext;
+
+	if (((ForeignScan *) node->ss.ps.plan)->scan.scanrelid > 0)
+		return true;
+
+	MemoryContext caller = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
+
+	iterate_scan(node);
+	MemoryContextSwitchTo(caller);
+	return !TupIsNull(slot);
+}
+
+void
+restart_scan(ForeignScanState *node)
+{
+	end_job(node);
+	((RunningScan *) node->fdw_state)->started = false;
+}
+
+void
+end_scan(ForeignScanState *node)
+{
+	end_job(node);
+}
+
+Counters
+scan_counters(const ForeignScanState *node)
+{
+	const RunningScan *scan = node->fdw_state;
+	Counters counters = scan->counters;
+
+	counters.indexes_used = list_copy(counters.indexes_used);
+	if (scan->job != NULL && job_handle(scan->job) != NULL)
+		counters_add_job(&counters, job_handle(scan->job));
+	return counters;
+}

@@ -1,0 +1,200 @@
+#include "planner/foreign_plan.h"
+
+#include "access/sysattr.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+#include "optimizer/planmain.h"
+#include "optimizer/planner.h"
+#include "optimizer/tlist.h"
+
+#include "planner/cost.h"
+
+Path *
+make_pushed_path(PlannerInfo *root, RelOptInfo *rel, PathTarget *target, Pushdown *pushdown,
+				 double rows)
+{
+	/* Built by hand: the constructors' arguments differ with the version and the kind of `rel`. */
+	ForeignPath *foreign = makeNode(ForeignPath);
+	Path *path = &foreign->path;
+
+	path->pathtype = T_ForeignScan;
+	path->parent = rel;
+	path->pathtarget = target;
+	path->rows = rows;
+	foreign->fdw_private = list_make1(pushdown);
+	cost_pushed_path(root, path, pushdown);
+	return path;
+}
+
+static bool
+collect_parameters(Node *node, List **parameters)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Param))
+		*parameters = lappend(*parameters, node);
+	return expression_tree_walker(node, collect_parameters, parameters);
+}
+
+/*
+ * The rest of the planner cannot see into fdw_private. So this records the functions on which the
+ * plan depends, and returns the parameters for fdw_exprs, where a change of one forces a rescan.
+ */
+static List *
+expose_expressions(PlannerInfo *root, const PlanStep *step)
+{
+	List *parameters = NIL;
+
+	for (; step != NULL; step = step->input)
+	{
+		Node *expressions = (Node *) list_make2(step->expressions, step->aggregates);
+
+		extract_query_dependencies_walker(expressions, root);
+		collect_parameters(expressions, &parameters);
+	}
+	return parameters;
+}
+
+static ForeignScan *
+finish_plan(PlannerInfo *root, const Pushdown *pushdown, List *slot_attributes, ForeignScan *scan)
+{
+	PushedPlan plan = {
+		.root = pushdown->step,
+		.slot_attributes = slot_attributes,
+		.refusals = *pushdown->refusals,
+	};
+
+	scan->fdw_exprs = expose_expressions(root, plan.root);
+	scan->fdw_private = pushed_plan_encode(&plan);
+	return scan;
+}
+
+/* The columns of a table's scan that anything outside the engine reads. */
+static List *
+columns_read_above(const Pushdown *pushdown, Index relid, List *readers)
+{
+	Bitmapset *read = NULL;
+	List *columns = NIL;
+	ListCell *cell;
+
+	pull_varattnos((Node *) readers, relid, &read);
+	if (bms_is_member(-FirstLowInvalidHeapAttributeNumber, read))
+		return pushdown->columns;
+	foreach(cell, pushdown->columns)
+	{
+		Var *column = lfirst(cell);
+
+		if (bms_is_member(column->varattno - FirstLowInvalidHeapAttributeNumber, read))
+			columns = lappend(columns, column);
+	}
+	return columns;
+}
+
+/* Explains, for a table that is not the query's only one, the stages that never reach it. */
+static void
+refuse_stages_above(PlannerInfo *root, const RelOptInfo *rel, const Pushdown *pushdown)
+{
+	const Query *query = root->parse;
+	bool joined = bms_membership(root->all_baserels) == BMS_MULTIPLE;
+
+	if (!joined && rel->reloptkind != RELOPT_OTHER_MEMBER_REL)
+		return;
+
+	const char *reason = joined ? "it follows a join" : "it spans several tables";
+
+	if (joined)
+		pushdown_refuse(pushdown, "join", "PostgreSQL joins tables");
+	if (query->hasAggs || query->groupClause != NIL || query->distinctClause != NIL)
+		pushdown_refuse(pushdown, "aggregate", reason);
+	if (query->sortClause != NIL)
+		pushdown_refuse(pushdown, "sort", reason);
+	if (query->limitCount != NULL || query->limitOffset != NULL)
+		pushdown_refuse(pushdown, "limit", reason);
+}
+
+/* A scan whose slot is a row of the table, with NULL in the columns that nobody reads. */
+static ForeignScan *
+plan_table_scan(PlannerInfo *root, RelOptInfo *rel, Pushdown *pushdown, List *target_list,
+				List *scan_clauses)
+{
+	List *local = NIL;
+	List *recheck = NIL;
+	List *slot_attributes = NIL;
+	ListCell *cell;
+
+	foreach(cell, scan_clauses)
+	{
+		RestrictInfo *info = lfirst_node(RestrictInfo, cell);
+
+		if (info->pseudoconstant) /* tested by a gating node */
+			continue;
+		if (!list_member_ptr(rel->baserestrictinfo, info) ||
+			list_member_ptr(pushdown->local_quals, info->clause))
+			local = lappend(local, info->clause);
+		else if (root->rowMarks != NIL) /* otherwise EvalPlanQual never hands this scan a row */
+			recheck = lappend(recheck, info->clause);
+	}
+	refuse_stages_above(root, rel, pushdown);
+	pushdown_project(pushdown, columns_read_above(pushdown, rel->relid,
+												  list_make2(rel->reltarget->exprs, local)));
+	foreach(cell, pushdown->columns)
+		slot_attributes = lappend_int(slot_attributes, lfirst_node(Var, cell)->varattno);
+	return finish_plan(
+		root, pushdown, slot_attributes,
+		make_foreignscan(target_list, local, rel->relid, NIL, NIL, NIL, recheck, NULL));
+}
+
+/*
+ * A subquery that has no scan node would be left out of the final range table, and with it the
+ * locks and the permission checks of its tables. setrefs.c does include one that is known empty.
+ */
+static void
+keep_range_tables(List *subqueries)
+{
+	ListCell *cell;
+
+	foreach(cell, subqueries)
+		mark_dummy_rel(fetch_upper_rel(lfirst(cell), UPPERREL_FINAL, NULL));
+}
+
+/* A scan whose slot has the columns from which PostgreSQL computes the path's target. */
+static ForeignScan *
+plan_upper_scan(PlannerInfo *root, const Path *path, Pushdown *pushdown, List *target_list)
+{
+	List *inputs;
+	List *slot_attributes = NIL;
+	const char *refusal = pushdown_find_inputs(
+		pushdown, list_concat_copy(path->pathtarget->exprs, pushdown->local_quals), &inputs);
+
+	if (refusal != NULL)
+		elog(ERROR, "cannot compute the target of a pushed path: %s", refusal);
+
+	/* A limit stays at the root. */
+	PlanStep *limit = pushdown->step->kind == OLAP_PLAN_LIMIT ? pushdown->step : NULL;
+
+	if (limit != NULL)
+		pushdown->step = limit->input;
+	pushdown_project(pushdown, inputs);
+	if (limit != NULL)
+		pushdown_add_step(pushdown, OLAP_PLAN_LIMIT, limit->expressions, 0);
+
+	for (int number = 1; number <= list_length(inputs); number++)
+		slot_attributes = lappend_int(slot_attributes, number);
+	keep_range_tables(pushdown->subqueries);
+	return finish_plan(root, pushdown, slot_attributes,
+					   make_foreignscan(target_list, pushdown->local_quals, 0, NIL, NIL,
+										add_to_flat_tlist(NIL, inputs), NIL, NULL));
+}
+
+ForeignScan *
+make_foreign_plan(PlannerInfo *root, RelOptInfo *rel, Oid relation, ForeignPath *path,
+				  List *target_list, List *scan_clauses, Plan *outer_plan)
+{
+	Pushdown *pushdown = pushdown_copy(linitial(path->fdw_private));
+
+	if (IS_SIMPLE_REL(rel))
+		return plan_table_scan(root, rel, pushdown, target_list, scan_clauses);
+	return plan_upper_scan(root, &path->path, pushdown, target_list);
+}

@@ -1,0 +1,148 @@
+/*
+ * Follows PostgreSQL's planner through a query's stages, and pushes down each one for as long as
+ * all those before it were. A hook does this, because GetForeignUpperPaths is not called above a
+ * subquery or a function.
+ */
+#include "planner/planner.h"
+
+#include "optimizer/pathnode.h"
+#include "optimizer/planner.h"
+#include "optimizer/tlist.h"
+
+#include "executor/explain.h"
+#include "executor/scan.h"
+#include "planner/foreign_plan.h"
+#include "planner/grouping.h"
+#include "planner/ordering.h"
+#include "planner/scan_path.h"
+#include "planner/source.h"
+
+static create_upper_paths_hook_type previous_upper_paths_hook;
+
+/* The stage's name in EXPLAIN, or NULL if there is nothing to do in it. */
+static const char *
+stage_name(const PlannerInfo *root, UpperRelationKind stage, const void *extra)
+{
+	switch (stage)
+	{
+		case UPPERREL_GROUP_AGG:
+		case UPPERREL_DISTINCT:
+			return "aggregate";
+		case UPPERREL_WINDOW:
+			return "window";
+		case UPPERREL_ORDERED:
+			return root->sort_pathkeys != NIL ? "sort" : NULL;
+		default:
+			return ((const FinalPathExtraData *) extra)->limit_needed ? "limit" : NULL;
+	}
+}
+
+static const char *
+push_stage(PlannerInfo *root, UpperRelationKind stage, Pushdown *pushdown, const PathTarget *target,
+		   double rows, const void *extra)
+{
+	switch (stage)
+	{
+		case UPPERREL_GROUP_AGG:
+			return push_grouping(root, pushdown, target, extra, rows);
+		case UPPERREL_DISTINCT:
+			return push_distinct(root, pushdown, rows);
+		case UPPERREL_WINDOW:
+			return "PostgreSQL computes window functions";
+		case UPPERREL_ORDERED:
+			return push_sort(root, pushdown, target);
+		default:
+			return push_limit(root, pushdown, extra);
+	}
+}
+
+/*
+ * Makes the pushed path the relation's only one. The engine is the faster at any size, and a
+ * choice by estimates would go wrong on a table without statistics.
+ */
+static void
+replace_paths(PlannerInfo *root, RelOptInfo *rel, PathTarget *target, Pushdown *pushdown,
+			  List *pathkeys)
+{
+	Path *path = make_pushed_path(root, rel, target, pushdown, pushdown->rows);
+
+	path->pathkeys = pathkeys;
+	rel->pathlist = list_make1(path);
+	rel->partial_pathlist = NIL;
+	rel->consider_parallel = false;
+}
+
+/* Returns the Pushdown for the stage's result, which is blocked if the stage is not pushed. */
+static Pushdown *
+plan_stage(PlannerInfo *root, UpperRelationKind stage, Pushdown *input, RelOptInfo *output,
+		   const void *extra)
+{
+	const char *name = stage_name(root, stage, extra);
+
+	if (name == NULL)
+		return input;
+
+	const Path *unpushed = linitial(output->pathlist);
+	PathTarget *target = stage == UPPERREL_GROUP_AGG ? output->reltarget : unpushed->pathtarget;
+	Pushdown *pushdown = pushdown_copy(input);
+	const char *refusal = input->blocker;
+	List *inputs;
+
+	if (refusal == NULL)
+		refusal = push_stage(root, stage, pushdown, target, unpushed->rows, extra);
+	if (refusal == NULL)
+		refusal = pushdown_find_inputs(pushdown, target->exprs, &inputs);
+	if (refusal == NULL)
+	{
+		bool ordered = stage == UPPERREL_ORDERED || stage == UPPERREL_FINAL;
+
+		replace_paths(root, output, target, pushdown, ordered ? root->sort_pathkeys : NIL);
+		return pushdown;
+	}
+
+	pushdown_refuse(input, name, refusal);
+	pushdown = pushdown_copy(input);
+	if (pushdown->blocker == NULL)
+		pushdown->blocker = psprintf("it follows the %s step that PostgreSQL runs", name);
+	return pushdown;
+}
+
+static void
+add_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input_rel,
+				RelOptInfo *output_rel, void *extra)
+{
+	if (previous_upper_paths_hook != NULL)
+		previous_upper_paths_hook(root, stage, input_rel, output_rel, extra);
+	if (stage == UPPERREL_SETOP || stage == UPPERREL_PARTIAL_GROUP_AGG ||
+		stage == UPPERREL_PARTIAL_DISTINCT || output_rel->pathlist == NIL)
+		return;
+
+	Pushdown *input = pushdown_of_input(root, input_rel);
+
+	if (input == NULL)
+		return;
+	output_rel->serverid = input->table->serverid;
+	output_rel->fdwroutine = input->table->fdwroutine;
+	output_rel->fdw_private = plan_stage(root, stage, input, output_rel, extra);
+}
+
+void
+planner_fill_routine(FdwRoutine *routine)
+{
+	routine->GetForeignRelSize = size_scan;
+	routine->GetForeignPaths = add_scan_path;
+	routine->GetForeignPlan = make_foreign_plan;
+	routine->BeginForeignScan = begin_scan;
+	routine->IterateForeignScan = iterate_scan;
+	routine->RecheckForeignScan = recheck_scan;
+	routine->ReScanForeignScan = restart_scan;
+	routine->EndForeignScan = end_scan;
+	routine->ExplainForeignScan = explain_scan;
+}
+
+void
+planner_install_hooks(void)
+{
+	previous_upper_paths_hook = create_upper_paths_hook;
+	create_upper_paths_hook = add_upper_paths;
+}

@@ -1,0 +1,216 @@
+#include "planner/pushdown.h"
+
+#include "foreign/fdwapi.h"
+#include "nodes/nodeFuncs.h"
+
+#include "expression/pushable.h"
+#include "planner/cost.h"
+#include "planner/foreign_plan.h"
+
+/* PostgreSQL's own guess at the length of an array that it knows nothing about. */
+#define ELEMENTS_PER_ARRAY 10
+
+typedef struct ColumnSearch
+{
+	const Pushdown *pushdown;
+	List *found;
+	const char *refusal;
+} ColumnSearch;
+
+Pushdown *
+pushdown_of(const RelOptInfo *rel)
+{
+	if (rel->fdwroutine == NULL || rel->fdwroutine->GetForeignPlan != make_foreign_plan)
+		return NULL;
+	return rel->fdw_private;
+}
+
+Pushdown *
+pushdown_copy(const Pushdown *pushdown)
+{
+	Pushdown *copy = palloc(sizeof(Pushdown));
+
+	*copy = *pushdown;
+	return copy;
+}
+
+PlanStep *
+pushdown_add_step(Pushdown *pushdown, OlapPlanKind kind, List *expressions, int operations)
+{
+	pushdown->step = make_step(kind, pushdown->step, expressions);
+	pushdown->engine_cost += cost_in_engine(pushdown->rows, operations);
+	return pushdown->step;
+}
+
+void
+pushdown_refuse(const Pushdown *pushdown, const char *what, const char *reason)
+{
+	*pushdown->refusals =
+		list_append_unique(*pushdown->refusals, makeString(psprintf("%s: %s", what, reason)));
+}
+
+static bool
+same_column(const Node *column, const Node *expression)
+{
+	/* Not equal(), which also compares the marks of grouping sets that may null a Var. */
+	if (column != NULL && IsA(column, Var) && IsA(expression, Var))
+		return ((const Var *) column)->varno == ((const Var *) expression)->varno &&
+			   ((const Var *) column)->varattno == ((const Var *) expression)->varattno;
+	return equal(column, expression);
+}
+
+/* The position in `columns` of the one that is `expression`, or -1. */
+static int
+find_column(const Pushdown *pushdown, const Node *expression)
+{
+	ListCell *cell;
+
+	/* As in setrefs.c, a constant is never taken from the input. */
+	if (IsA(expression, Const))
+		return -1;
+	foreach(cell, pushdown->columns)
+	{
+		if (same_column(lfirst(cell), expression))
+			return foreach_current_index(cell);
+	}
+	return -1;
+}
+
+/* For a node that is not among the columns: why it cannot be computed from them, or NULL. */
+static const char *
+why_not_computable(const Node *node)
+{
+	if (IsA(node, Var))
+	{
+		AttrNumber number = ((const Var *) node)->varattno;
+
+		if (number == InvalidAttrNumber)
+			return "it needs a whole row";
+		return number < 0 ? "it needs a system column" : "it needs a column that the engine lacks";
+	}
+	if (IsA(node, Aggref) || IsA(node, GroupingFunc) || IsA(node, WindowFunc))
+		return "it needs an aggregate that PostgreSQL computes";
+	if ((IsA(node, FuncExpr) && ((const FuncExpr *) node)->funcretset) ||
+		(IsA(node, OpExpr) && ((const OpExpr *) node)->opretset))
+		return "it needs a set-returning function";
+	return NULL;
+}
+
+static Node *
+replace_columns(Node *node, ColumnSearch *search)
+{
+	if (node == NULL || search->refusal != NULL)
+		return node;
+
+	int position = find_column(search->pushdown, node);
+
+	if (position >= 0)
+		return (Node *) make_input_column(position, (Expr *) node);
+	if (IsA(node, PlaceHolderVar))
+		return replace_columns((Node *) ((PlaceHolderVar *) node)->phexpr, search);
+	if (IsA(node, SubPlan) || IsA(node, AlternativeSubPlan))
+		search->refusal = "it has a subquery that runs for each row";
+	else
+		search->refusal = why_not_computable(node);
+	return search->refusal != NULL ? node : expression_tree_mutator(node, replace_columns, search);
+}
+
+const char *
+pushdown_rewrite(const Pushdown *pushdown, Expr *expression, Expr **rewritten)
+{
+	ColumnSearch search = {.pushdown = pushdown};
+
+	*rewritten = (Expr *) replace_columns((Node *) expression, &search);
+	if (search.refusal != NULL || IsA(*rewritten, Var))
+		return search.refusal;
+	return olap_expression_refusal(*rewritten, step_inputs);
+}
+
+const char *
+pushdown_project(Pushdown *pushdown, List *expressions)
+{
+	List *projected = NIL;
+	int computed = 0;
+	ListCell *cell;
+
+	foreach(cell, expressions)
+	{
+		Expr *rewritten;
+		const char *refusal = pushdown_rewrite(pushdown, lfirst(cell), &rewritten);
+
+		if (refusal != NULL)
+			return refusal;
+		projected = lappend(projected, rewritten);
+		computed += IsA(rewritten, Var) ? 0 : 1;
+	}
+	pushdown_add_step(pushdown, OLAP_PLAN_PROJECT, projected, computed);
+	pushdown->columns = expressions;
+	return NULL;
+}
+
+static bool
+collect_columns(Node *node, ColumnSearch *search)
+{
+	if (node == NULL)
+		return false;
+
+	int position = find_column(search->pushdown, node);
+
+	if (position >= 0)
+	{
+		search->found =
+			list_append_unique_ptr(search->found, list_nth(search->pushdown->columns, position));
+		return false;
+	}
+	search->refusal = why_not_computable(node);
+	return search->refusal != NULL || expression_tree_walker(node, collect_columns, search);
+}
+
+const char *
+pushdown_find_inputs(const Pushdown *pushdown, List *expressions, List **inputs)
+{
+	ColumnSearch search = {.pushdown = pushdown};
+
+	collect_columns((Node *) expressions, &search);
+	*inputs = search.found;
+	return search.refusal;
+}
+
+const char *
+pushdown_unnest(Pushdown *pushdown, Expr *call, Expr *name)
+{
+	ColumnSearch search = {.pushdown = pushdown};
+	Expr *rewritten = (Expr *) expression_tree_mutator((Node *) call, replace_columns, &search);
+	const char *refusal =
+		search.refusal != NULL ? search.refusal : olap_set_call_refusal(rewritten, step_inputs);
+
+	if (refusal != NULL)
+		return refusal;
+	pushdown->rows *= ELEMENTS_PER_ARRAY;
+	pushdown_add_step(pushdown, OLAP_PLAN_UNNEST, list_make1(rewritten), 1);
+	pushdown->columns = lappend(list_copy(pushdown->columns), name);
+	return NULL;
+}
+
+static bool
+collect_set_calls(Node *node, ColumnSearch *search)
+{
+	if (node == NULL || find_column(search->pushdown, node) >= 0)
+		return false;
+	if (IsA(node, FuncExpr) && ((FuncExpr *) node)->funcretset)
+		search->found = list_append_unique(search->found, node);
+	return expression_tree_walker(node, collect_set_calls, search);
+}
+
+const char *
+pushdown_unnest_calls(Pushdown *pushdown, List *expressions)
+{
+	ColumnSearch search = {.pushdown = pushdown};
+
+	collect_set_calls((Node *) expressions, &search);
+	if (search.found == NIL)
+		return NULL;
+	if (list_length(search.found) > 1)
+		return "it needs several set-returning functions";
+	return pushdown_unnest(pushdown, linitial(search.found), linitial(search.found));
+}

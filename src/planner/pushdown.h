@@ -1,0 +1,53 @@
+/*
+ * The part of a query that the engine will run, built up one operator at a time.
+ */
+#pragma once
+
+#include "postgres.h"
+
+#include "executor/plan_step.h"
+#include "nodes/pathnodes.h"
+
+/*
+ * A relation as the engine yields it. It hangs from the RelOptInfo's fdw_private, and each later
+ * stage extends a copy. A function that may refuse returns the reason, or NULL when it succeeds;
+ * after a refusal the copy is half built and must be dropped.
+ */
+typedef struct Pushdown
+{
+	const RelOptInfo *table; /* the one that the bottom step scans */
+	PlanStep *step;
+	List *columns;       /* what `step` yields, as the query spells it; NULL where it cannot */
+	List *local_quals;   /* conditions that PostgreSQL tests on those rows */
+	const char *blocker; /* why no later stage can be pushed, or NULL */
+	List **refusals;     /* Strings; shared by all the copies, as any one may become the plan */
+	List *subqueries;    /* the PlannerInfos of the subqueries whose scans this replaces */
+	double rows;         /* that `step` yields */
+	Cost engine_cost;
+} Pushdown;
+
+/* The relation's Pushdown, or NULL if it is not ours. */
+extern Pushdown *pushdown_of(const RelOptInfo *rel);
+extern Pushdown *pushdown_copy(const Pushdown *pushdown);
+
+/* Puts a step on top, and charges for passing each row through `operations` operations. */
+extern PlanStep *pushdown_add_step(Pushdown *pushdown, OlapPlanKind kind, List *expressions,
+								   int operations);
+
+/* Notes for EXPLAIN that `what`, such as "sort", is left to PostgreSQL. */
+extern void pushdown_refuse(const Pushdown *pushdown, const char *what, const char *reason);
+
+/* Rewrites an expression of the query as one that the engine computes from `columns`. */
+extern const char *pushdown_rewrite(const Pushdown *pushdown, Expr *expression, Expr **rewritten);
+
+/* Replaces `columns` by these expressions of the query. */
+extern const char *pushdown_project(Pushdown *pushdown, List *expressions);
+
+/* The columns from which PostgreSQL can compute `expressions`. */
+extern const char *pushdown_find_inputs(const Pushdown *pushdown, List *expressions, List **inputs);
+
+/* Adds a row for each result of `call`, and a column for them that the query knows as `name`. */
+extern const char *pushdown_unnest(Pushdown *pushdown, Expr *call, Expr *name);
+
+/* The same for the set-returning call in `expressions`, if they have one. */
+extern const char *pushdown_unnest_calls(Pushdown *pushdown, List *expressions);

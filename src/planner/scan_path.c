@@ -1,0 +1,95 @@
+#include "planner/scan_path.h"
+
+#include "access/sysattr.h"
+#include "access/table.h"
+#include "nodes/makefuncs.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "utils/rel.h"
+#include "utils/snapmgr.h"
+
+#include "bridge/settings.h"
+#include "planner/cost.h"
+#include "planner/filter.h"
+#include "planner/foreign_plan.h"
+#include "store/segment_list.h"
+
+/* Starts a Pushdown with a scan of the columns that the query names. */
+static Pushdown *
+scan_named_columns(const RelOptInfo *rel, Relation table)
+{
+	Pushdown *pushdown = palloc0(sizeof(Pushdown));
+	Bitmapset *named = NULL;
+	ListCell *cell;
+
+	pull_varattnos((Node *) rel->reltarget->exprs, rel->relid, &named);
+	foreach(cell, rel->baserestrictinfo)
+		pull_varattnos((Node *) lfirst_node(RestrictInfo, cell)->clause, rel->relid, &named);
+
+	bool whole_row = bms_is_member(-FirstLowInvalidHeapAttributeNumber, named);
+
+	pushdown->table = rel;
+	pushdown->refusals = palloc0(sizeof(List *));
+	pushdown->step = make_step(OLAP_PLAN_SCAN, NULL, NIL);
+	pushdown->step->relation = RelationGetRelid(table);
+	for (int number = 1; number <= RelationGetNumberOfAttributes(table); number++)
+	{
+		Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(table), number - 1);
+
+		if (attribute->attisdropped ||
+			!(whole_row || bms_is_member(number - FirstLowInvalidHeapAttributeNumber, named)))
+			continue;
+		pushdown->step->attributes = lappend_int(pushdown->step->attributes, number);
+		pushdown->columns = lappend(
+			pushdown->columns, makeVar((int) rel->relid, attribute->attnum, attribute->atttypid,
+									   attribute->atttypmod, attribute->attcollation, 0));
+	}
+	return pushdown;
+}
+
+/* The rows that leave the engine, before PostgreSQL tests its share of the conditions. */
+static double
+estimate_fetched_rows(PlannerInfo *root, const RelOptInfo *rel, const Pushdown *pushdown)
+{
+	if (pushdown->local_quals == NIL)
+		return rel->rows;
+
+	Selectivity local = clauselist_selectivity(root, pushdown->local_quals, 0, JOIN_INNER, NULL);
+
+	return local * rel->tuples > rel->rows ? rel->rows / local : Max(rel->tuples, rel->rows);
+}
+
+void
+size_scan(PlannerInfo *root, RelOptInfo *rel, Oid relation)
+{
+	Relation table = table_open(relation, NoLock);
+	Pushdown *pushdown = scan_named_columns(rel, table);
+
+	/* Until ANALYZE has seen rows, the segment list has the only count. */
+	if (rel->tuples <= 0 && ActiveSnapshotSet())
+		rel->tuples =
+			(double) segment_list_read(table_describe(table), GetActiveSnapshot())->row_count;
+	table_close(table, NoLock);
+	set_baserel_size_estimates(root, rel);
+
+	List *filters = divide_conditions(root, pushdown, rel->baserestrictinfo);
+
+	pushdown->step->expressions = filters;
+	pushdown->rows = estimate_fetched_rows(root, rel, pushdown);
+	pushdown->engine_cost = cost_in_engine(rel->tuples, list_length(filters)) +
+							cost_in_engine(pushdown->rows, list_length(pushdown->columns));
+	if (!olap_enable_pushdown)
+		pushdown->blocker = "olap.enable_pushdown is off";
+	rel->fdw_private = pushdown;
+}
+
+void
+add_scan_path(PlannerInfo *root, RelOptInfo *rel, Oid relation)
+{
+	Pushdown *pushdown = pushdown_of(rel);
+	Path *path = make_pushed_path(root, rel, rel->reltarget, pushdown, rel->rows);
+
+	path->param_info = get_baserel_parampathinfo(root, rel, rel->lateral_relids);
+	add_path(rel, path);
+}

@@ -1,0 +1,174 @@
+#include "planner/source.h"
+
+#include "access/sysattr.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+#include "optimizer/restrictinfo.h"
+#include "optimizer/tlist.h"
+#include "parser/parsetree.h"
+#include "utils/lsyscache.h"
+
+#include "planner/filter.h"
+
+/* Is the subquery's column used by the query around it? */
+static bool
+is_column_used(const RelOptInfo *rel, const Bitmapset *filtered, AttrNumber number)
+{
+	return !bms_is_empty(rel->attr_needed[number - rel->min_attr]) ||
+		   bms_is_member(number - FirstLowInvalidHeapAttributeNumber, filtered);
+}
+
+static const char *
+subquery_refusal(const RangeTblEntry *entry, const PlannerInfo *inner)
+{
+	const Query *query = inner->parse;
+
+	if (entry->security_barrier)
+		return "it is outside a security barrier";
+	if (query->limitCount != NULL || query->limitOffset != NULL)
+		return "it follows a subquery's limit";
+	if (inner->init_plans != NIL || query->cteList != NIL)
+		return "it follows a subquery that has subqueries of its own";
+	if (contain_volatile_functions((Node *) inner->processed_tlist))
+		return "it follows a subquery with a volatile function";
+	return NULL;
+}
+
+/* Projects the subquery's select list, and names its columns as the query around it does. */
+static const char *
+project_subquery(const RelOptInfo *rel, Pushdown *pushdown)
+{
+	Bitmapset *filtered = NULL;
+	List *inner_columns = NIL;
+	List *outer_columns = NIL;
+	List *inputs;
+	ListCell *cell;
+	List *select_list = get_tlist_exprs(rel->subroot->processed_tlist, true);
+	const char *refusal = NULL;
+
+	if (rel->subroot->parse->sortClause == NIL)
+		refusal = pushdown_unnest_calls(pushdown, select_list);
+	if (refusal == NULL)
+		refusal = pushdown_find_inputs(pushdown, select_list, &inputs);
+	if (refusal != NULL)
+		return refusal;
+	pull_varattnos((Node *) extract_actual_clauses(rel->baserestrictinfo, false), rel->relid,
+				   &filtered);
+	foreach(cell, rel->subroot->processed_tlist)
+	{
+		TargetEntry *entry = lfirst(cell);
+
+		if (entry->resjunk || !is_column_used(rel, filtered, entry->resno))
+			continue;
+		inner_columns = lappend(inner_columns, entry->expr);
+		outer_columns = lappend(outer_columns, makeVarFromTargetEntry((int) rel->relid, entry));
+	}
+	refusal = pushdown_project(pushdown, inner_columns);
+	pushdown->columns = outer_columns;
+	return refusal;
+}
+
+static Pushdown *
+pushdown_of_subquery(PlannerInfo *root, RelOptInfo *rel)
+{
+	RelOptInfo *result = fetch_upper_rel(rel->subroot, UPPERREL_FINAL, NULL);
+	const Pushdown *inner = pushdown_of(result);
+
+	if (inner == NULL)
+		return NULL;
+
+	Pushdown *pushdown = pushdown_copy(inner);
+
+	if (pushdown->blocker == NULL)
+		pushdown->blocker = subquery_refusal(planner_rt_fetch(rel->relid, root), rel->subroot);
+	if (pushdown->blocker == NULL)
+		pushdown->blocker = project_subquery(rel, pushdown);
+	if (pushdown->blocker == NULL)
+		push_filter(root, pushdown, rel->baserestrictinfo);
+	pushdown->subqueries = lappend(list_copy(pushdown->subqueries), rel->subroot);
+	pushdown->rows = rel->rows;
+	return pushdown;
+}
+
+static Pushdown *
+pushdown_of_base(PlannerInfo *root, RelOptInfo *rel)
+{
+	if (IS_DUMMY_REL(rel))
+		return NULL;
+	if (rel->reloptkind == RELOPT_BASEREL && rel->rtekind == RTE_SUBQUERY && rel->subroot != NULL)
+		return pushdown_of_subquery(root, rel);
+	return pushdown_of(rel);
+}
+
+/* The call, if the relation is one set-returning function of a single column; otherwise NULL. */
+static FuncExpr *
+single_column_function(PlannerInfo *root, const RelOptInfo *rel)
+{
+	const RangeTblEntry *entry = planner_rt_fetch(rel->relid, root);
+
+	if (entry->rtekind != RTE_FUNCTION || entry->funcordinality ||
+		list_length(entry->functions) != 1)
+		return NULL;
+
+	Node *call = linitial_node(RangeTblFunction, entry->functions)->funcexpr;
+
+	if (!IsA(call, FuncExpr) || !((FuncExpr *) call)->funcretset || type_is_rowtype(exprType(call)))
+		return NULL;
+	return (FuncExpr *) call;
+}
+
+/* FROM t, unnest(t.tags) */
+static Pushdown *
+pushdown_of_unnest_join(PlannerInfo *root, const RelOptInfo *join)
+{
+	if (bms_num_members(join->relids) != 2 || root->join_info_list != NIL)
+		return NULL;
+
+	/* A lateral function comes after the relation that it reads. */
+	int first = bms_next_member(join->relids, -1);
+	RelOptInfo *table = find_base_rel(root, first);
+	RelOptInfo *function = find_base_rel(root, bms_next_member(join->relids, first));
+	FuncExpr *call = single_column_function(root, function);
+
+	if (call == NULL || !bms_equal(function->lateral_relids, table->relids))
+		return NULL;
+
+	const Pushdown *input = pushdown_of_base(root, table);
+
+	if (input == NULL || input->blocker != NULL)
+		return NULL;
+
+	Pushdown *pushdown = pushdown_copy(input);
+	Var *element = makeVar((int) function->relid, 1, call->funcresulttype, -1, call->funccollid, 0);
+
+	/* If the join stays in PostgreSQL after all, the table's own scan says so. */
+	pushdown->refusals = palloc(sizeof(List *));
+	*pushdown->refusals = list_copy(*input->refusals);
+	if (pushdown_unnest(pushdown, (Expr *) call, (Expr *) element) != NULL)
+		return NULL;
+
+	List *conditions = list_concat_copy(function->baserestrictinfo, function->joininfo);
+
+#if PG_VERSION_NUM >= 160000
+	List *equalities =
+		generate_join_implied_equalities(root, join->relids, table->relids, function, NULL);
+#else
+	List *equalities =
+		generate_join_implied_equalities(root, join->relids, table->relids, function);
+#endif
+
+	push_filter(root, pushdown, list_concat(conditions, equalities));
+	pushdown->rows = join->rows;
+	return pushdown;
+}
+
+Pushdown *
+pushdown_of_input(PlannerInfo *root, RelOptInfo *input)
+{
+	if (input->reloptkind == RELOPT_JOINREL)
+		return IS_DUMMY_REL(input) ? NULL : pushdown_of_unnest_join(root, input);
+	return pushdown_of_base(root, input);
+}
