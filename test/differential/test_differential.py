@@ -1,0 +1,45 @@
+"""One test for each seed. OLAP_SEEDS=100-199 runs others than the usual ones."""
+
+import os
+from random import Random
+
+import psycopg
+import pytest
+
+from differential.cases import draw_case
+from differential.reproduction import write_reproduction
+from differential.shapes import whole_table
+from differential.tables import Table
+from differential.twins import Twins
+from harness import Cluster
+
+FIRST_SEED, _, LAST_SEED = os.environ.get("OLAP_SEEDS", "0-39").partition("-")
+
+
+@pytest.fixture(scope="module")
+def shared_cluster(installation):
+    # Without workers the segments stay as the seed made them, so a failure repeats.
+    with Cluster(installation, {"olap.max_workers": 0, "work_mem": "64MB"}) as cluster:
+        yield cluster
+
+
+@pytest.mark.parametrize("seed", range(int(FIRST_SEED), int(LAST_SEED or FIRST_SEED) + 1))
+def test_olap_answers_as_heap_does(db, seed):
+    random, table = Random(seed), Table(seed)
+    twins = Twins(db, table)
+    faults, case = [], None
+    try:
+        twins.load(random)
+        for number in range(250 if table.rows < 5000 else 60):
+            case = draw_case(random, table, None if number else whole_table)
+            if fault := twins.fault(case):
+                faults.append(write_reproduction(f"{seed}-{number}", fault, table, case))
+    except psycopg.Error as error:
+        faults.append(write_reproduction(str(seed), f"stopped: {error}", table, case))
+    if faults:
+        pytest.fail(
+            f"{len(faults)} faults, all in build/differential/; the first:\n{faults[0]}", False
+        )
+    print(twins.tally)
+    assert twins.tally["rows"] > twins.tally["error"]
+    assert twins.tally["pushed down"] > twins.tally.total() / 10
