@@ -51,7 +51,7 @@ typedef struct OlapReadChunk {
   OlapBytes data;  // the shim's answer; `data.data` is NULL if there is no such chunk
 } OlapReadChunk;
 
-// A chunk of the segment that the next OLAP_REQUEST_ADD_SEGMENT completes.
+// A chunk of the segment that the next OLAP_REQUEST_ADD_SEGMENT completes. They come in any order.
 typedef struct OlapWriteChunk {
   uint32_t number;
   OlapBytes data;
@@ -67,6 +67,9 @@ typedef struct OlapNewSegment {
   OlapValue max_time;
 } OlapNewSegment;
 
+// A longer value is refused.
+enum { OLAP_MAX_VALUE_BYTES = 256 * 1024 * 1024 };
+
 // Buffers rows in memory. It copies the table's description and the rows' bytes.
 typedef struct OlapWriter OlapWriter;
 
@@ -78,7 +81,8 @@ OLAP_API bool olap_writer_append(OlapWriter* writer, const OlapValue* rows, size
 OLAP_API size_t olap_writer_memory(const OlapWriter* writer);
 // True once the rows make a whole sealed segment, or fill the memory that one writer may use.
 OLAP_API bool olap_writer_is_full(const OlapWriter* writer);
-// A job that takes the buffered rows and writes them as a segment. The writer is empty again.
+// A job that takes the buffered rows and writes them as a segment: none if there are no rows, and
+// several if there are more than segment_rows. The writer is empty again, and may be destroyed.
 OLAP_API OlapJob* olap_writer_flush(OlapWriter* writer, bool seal, OlapError* error);
 
 // A job that writes the rows of `segments`, in the table's present columns, as new segments.
@@ -87,6 +91,30 @@ OLAP_API OlapJob* olap_merge_start(const OlapTable* table, const OlapSegment* se
 
 // False for a segment that is open, or was sealed with another order, encoding or indexes.
 OLAP_API bool olap_segment_is_current(const OlapTable* table, const OlapSegment* segment);
+
+// Segments store these numbers: never change one.
+typedef enum OlapEncodingUsed {
+  OLAP_USES_DICTIONARY = 1 << 0,
+  OLAP_USES_RAW = 1 << 1,
+  OLAP_USES_SCALED = 1 << 2,
+  OLAP_USES_BIT_PACKED = 1 << 3,
+  OLAP_USES_RUN_LENGTH = 1 << 4,
+  OLAP_USES_CONSTANT = 1 << 5,
+} OlapEncodingUsed;
+
+// The name of one OlapEncodingUsed bit, such as "dictionary"; NULL for any other number.
+OLAP_API const char* olap_encoding_name(uint32_t bit);
+
+typedef struct OlapColumnUsage {
+  uint32_t encodings;  // OlapEncodingUsed bits
+  uint32_t indexes;    // OlapIndexKind bits
+  int64_t stored_bytes;
+  int64_t index_bytes;
+} OlapColumnUsage;
+
+// Adds what the segment stores to `usage`, which has an entry for each column. Reads no chunk.
+OLAP_API bool olap_segment_add_usage(const OlapTable* table, const OlapSegment* segment,
+                                     OlapColumnUsage* usage, OlapError* error);
 
 OLAP_API int64_t olap_cached_bytes(uint32_t database, uint64_t storage_id);
 // Removes a table's files from the cache. Always safe: they are read again when needed.

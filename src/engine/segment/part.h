@@ -6,6 +6,8 @@
 #include <stdexcept>
 #include <string_view>
 
+#include "engine/runtime/memory.h"
+
 namespace olap {
 
 // Segments store these numbers: never change one. A reader ignores kinds that it does not know.
@@ -39,6 +41,18 @@ struct Part {
 
   explicit operator bool() const { return owner != nullptr; }
 };
+
+inline Part make_part(Buffer buffer) {
+  auto owner = std::make_shared<const Buffer>(std::move(buffer));
+  return {{owner->data(), owner->size()}, owner};
+}
+
+// The arrays within a part start at multiples of this.
+inline constexpr size_t kSectionAlignment = 64;
+
+constexpr size_t align_section(size_t size) {
+  return (size + kSectionAlignment - 1) / kSectionAlignment * kSectionAlignment;
+}
 
 // Thrown by code that reads stored bytes without knowing whose they are. Segment turns it into an
 // error that names them.

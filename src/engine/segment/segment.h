@@ -50,6 +50,7 @@ class Segment {
   CacheUse cache_use_;
   mutable std::mutex mutex_;
   mutable std::unordered_map<uint64_t, std::weak_ptr<Loading>> loading_;
+  mutable std::shared_ptr<Loading> held_directory_;  // when no cache takes it
 };
 
 }  // namespace olap

@@ -1,5 +1,7 @@
 #include "engine/values/code_book.h"
 
+#include <algorithm>
+
 #include "engine/values/vector_kernels.h"
 
 namespace olap {
@@ -41,7 +43,9 @@ const void* decode_values(const CodeBook& book, std::span<const Code> codes, Are
     }
   }
   auto* floats = reinterpret_cast<double*>(numbers);
-  if (book.divisor != 0) {
+  if (book.divisor == CodeBook::kSingleBits) {
+    std::transform(numbers, numbers + size, floats, number_to_single);
+  } else if (book.divisor != 0) {
     divide_numbers(numbers, size, book.divisor, book.shape.type == OLAP_FLOAT32, floats);
   } else if (book.shape.form == Form::kFloat) {
     words_to_floats(numbers, size, floats);
@@ -68,6 +72,9 @@ int64_t CodeBook::word(uint64_t code) const {
       kind == Kind::kLinear ? base + static_cast<int64_t>((code - 1) * step) : numbers[code];
   if (divisor == 0) {
     return number;
+  }
+  if (divisor == kSingleBits) {
+    return float_to_word(number_to_single(number));
   }
   const double value = static_cast<double>(number) / divisor;
   return float_to_word(shape.type == OLAP_FLOAT32 ? static_cast<float>(value) : value);

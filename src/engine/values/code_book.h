@@ -14,6 +14,20 @@ namespace olap {
 
 inline constexpr uint64_t kNullCode = 0;
 
+// Like float_to_word for a float4, but in 32 bits. NaN is the number after infinity's.
+inline int64_t single_to_number(float value) {
+  if (std::isnan(value)) {
+    return std::bit_cast<int32_t>(std::numeric_limits<float>::infinity()) + 1;
+  }
+  const auto bits = std::bit_cast<int32_t>(value);
+  return bits < 0 ? bits ^ std::numeric_limits<int32_t>::max() : bits;
+}
+
+inline float number_to_single(int64_t number) {
+  const auto bits = static_cast<int32_t>(number);
+  return std::bit_cast<float>(bits < 0 ? bits ^ std::numeric_limits<int32_t>::max() : bits);
+}
+
 // Borrows its arrays from the column that it belongs to. Immutable, and checked when it is opened.
 struct CodeBook {
   enum class Kind : uint8_t {
@@ -30,6 +44,8 @@ struct CodeBook {
   // A number is the value's word; but if this is not 0, the value is the float number / divisor,
   // rounded to the shape's type.
   double divisor = 0;
+  // A divisor that means instead: the numbers are those of single_to_number.
+  static constexpr double kSingleBits = -1;
   int64_t base = 0;
   uint64_t step = 1;
   const int64_t* numbers = nullptr;

@@ -1,0 +1,177 @@
+#include "engine/segment/bit_packing.h"
+
+#include <array>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "engine/segment/bit_packing.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace olap::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Words = hn::CappedTag<uint32_t, kPlaneLanes>;
+
+// The hardware's own prefetching stops at the end of each 4 KB page.
+constexpr size_t kPrefetchWords = 1024;
+
+// Where one of the 32 numbers of a stream lies in a block. Both shifts are below 32: a number that
+// ends in its first word takes that word twice, and the mask removes the second.
+struct Position {
+  uint32_t low_word;
+  uint32_t high_word;
+  uint32_t low_shift;
+  uint32_t high_shift;
+};
+
+constexpr auto kPositions = [] {
+  std::array<std::array<Position, kPlaneWordBits>, kPlaneWordBits + 1> table{};
+  for (uint32_t width = 1; width <= kPlaneWordBits; ++width) {
+    for (uint32_t number = 0; number < kPlaneWordBits; ++number) {
+      const uint32_t bit = number * width;
+      table[width][number] = {bit / kPlaneWordBits * kPlaneLanes,
+                              (bit + width - 1) / kPlaneWordBits * kPlaneLanes,
+                              bit % kPlaneWordBits, -bit % kPlaneWordBits};
+    }
+  }
+  return table;
+}();
+
+template <typename Finish>
+HWY_INLINE void unpack_block(Plane plane, uint32_t block, const Finish& finish,
+                             uint32_t* HWY_RESTRICT out) {
+  const Words d;
+  const uint32_t* HWY_RESTRICT words = plane.block(block);
+  const auto mask = hn::Set(d, ~uint32_t{0} >> (kPlaneWordBits - plane.width));
+#pragma GCC unroll 4
+  for (const Position& position : kPositions[plane.width]) {
+    const auto low_shift = hn::Set(d, position.low_shift);
+    const auto high_shift = hn::Set(d, position.high_shift);
+    const uint32_t* low = words + position.low_word;
+    const uint32_t* high = words + position.high_word;
+    __builtin_prefetch(low + kPrefetchWords);
+    for (size_t lane = 0; lane < kPlaneLanes; lane += hn::Lanes(d)) {
+      const auto bits = hn::Or(hn::Shr(hn::Load(d, low + lane), low_shift),
+                               hn::Shl(hn::Load(d, high + lane), high_shift));
+      hn::StoreU(finish(hn::And(bits, mask)), d, out + lane);
+    }
+    out += kPlaneLanes;
+  }
+}
+
+// Frame::code, for a vector.
+template <typename Tag, bool kZeroIsNull>
+struct ToCodes {
+  template <typename Vector>
+  HWY_INLINE Vector operator()(Vector numbers) const {
+    const Tag d;
+    const auto codes = hn::Add(hn::Min(numbers, hn::Set(d, limit)), hn::Set(d, base));
+    if constexpr (kZeroIsNull) {
+      return hn::IfThenZeroElse(hn::Eq(numbers, hn::Zero(d)), codes);
+    }
+    return codes;
+  }
+
+  explicit ToCodes(const Frame& frame) : base(frame.base), limit(frame.limit) {}
+
+  hn::TFromD<Tag> base;
+  hn::TFromD<Tag> limit;
+};
+
+struct Unchanged {
+  template <typename Vector>
+  HWY_INLINE Vector operator()(Vector numbers) const {
+    return numbers;
+  }
+};
+
+template <bool kZeroIsNull>
+void unpack_narrow_blocks(Plane plane, uint32_t first_block, uint32_t block_count,
+                          const Frame& frame, uint32_t* out) {
+  const ToCodes<Words, kZeroIsNull> to_codes(frame);
+  for (size_t block = 0; block < block_count; ++block) {
+    unpack_block(plane, first_block + block, to_codes, out + block * kBlockRows);
+  }
+}
+
+void unpack_narrow(Plane plane, uint32_t first_block, uint32_t block_count, const Frame& frame,
+                   uint32_t* out) {
+  if (frame.zero_is_null) {
+    unpack_narrow_blocks<true>(plane, first_block, block_count, frame, out);
+  } else {
+    unpack_narrow_blocks<false>(plane, first_block, block_count, frame, out);
+  }
+}
+
+template <bool kZeroIsNull>
+void join_halves(const uint32_t* low, const uint32_t* high, const Frame& frame, uint64_t* out) {
+  using Wide = hn::CappedTag<uint64_t, kPlaneLanes>;
+  const Wide d;
+  const hn::Rebind<uint32_t, Wide> half;
+  const ToCodes<Wide, kZeroIsNull> to_codes(frame);
+#pragma GCC unroll 4
+  for (size_t row = 0; row < kBlockRows; row += hn::Lanes(d)) {
+    const auto upper = hn::ShiftLeft<kPlaneWordBits>(hn::PromoteTo(d, hn::Load(half, high + row)));
+    hn::StoreU(to_codes(hn::Or(upper, hn::PromoteTo(d, hn::Load(half, low + row)))), d, out + row);
+  }
+}
+
+void unpack_wide(Plane low, Plane high, uint32_t first_block, uint32_t block_count,
+                 const Frame& frame, uint64_t* out) {
+  alignas(64) static constexpr std::array<uint32_t, kBlockRows> kZeros{};
+  alignas(64) std::array<uint32_t, kBlockRows> low_bits;
+  alignas(64) std::array<uint32_t, kBlockRows> high_bits;
+  const uint32_t* upper = high.width == 0 ? kZeros.data() : high_bits.data();
+  for (size_t block = 0; block < block_count; ++block) {
+    unpack_block(low, first_block + block, Unchanged{}, low_bits.data());
+    if (high.width != 0) {
+      unpack_block(high, first_block + block, Unchanged{}, high_bits.data());
+    }
+    if (frame.zero_is_null) {
+      join_halves<true>(low_bits.data(), upper, frame, out + block * kBlockRows);
+    } else {
+      join_halves<false>(low_bits.data(), upper, frame, out + block * kBlockRows);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace olap::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace olap {
+
+HWY_EXPORT(unpack_narrow);
+HWY_EXPORT(unpack_wide);
+
+void pack_block(const uint32_t* __restrict numbers, uint32_t width, uint32_t* __restrict words) {
+  for (uint32_t bit = 0; bit < kPlaneWordBits * width; bit += width, numbers += kPlaneLanes) {
+    uint32_t* word = words + size_t{bit / kPlaneWordBits} * kPlaneLanes;
+    const uint32_t shift = bit % kPlaneWordBits;
+    for (uint32_t lane = 0; lane < kPlaneLanes; ++lane) {
+      word[lane] |= numbers[lane] << shift;
+    }
+    if (shift + width > kPlaneWordBits) {
+      for (uint32_t lane = 0; lane < kPlaneLanes; ++lane) {
+        word[kPlaneLanes + lane] = numbers[lane] >> (kPlaneWordBits - shift);
+      }
+    }
+  }
+}
+
+void unpack(Plane plane, uint32_t first_block, uint32_t block_count, const Frame& frame,
+            uint32_t* out) {
+  HWY_DYNAMIC_DISPATCH(unpack_narrow)(plane, first_block, block_count, frame, out);
+}
+
+void unpack(Plane low, Plane high, uint32_t first_block, uint32_t block_count, const Frame& frame,
+            uint64_t* out) {
+  HWY_DYNAMIC_DISPATCH(unpack_wide)(low, high, first_block, block_count, frame, out);
+}
+
+}  // namespace olap
+#endif

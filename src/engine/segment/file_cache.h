@@ -1,0 +1,21 @@
+// Decompressed parts as files that all processes map, within the settings' cache_size.
+//
+// The cache is disposable: whatever goes wrong with its directory, these functions only report
+// that they have no part.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "engine/segment/part_cache.h"
+
+namespace olap {
+
+Part map_cached_part(const PartKey& key);
+// Stores bytes that were verified, and maps them.
+Part cache_part(const PartKey& key, std::string_view bytes);
+
+int64_t cached_bytes(uint32_t database, uint64_t storage_id);
+void remove_cached_parts(uint32_t database, uint64_t storage_id);
+
+}  // namespace olap

@@ -1,0 +1,89 @@
+// The C entry points that describe segments and their cache.
+#include "engine/abi/segment.h"
+#include "engine/runtime/error.h"
+#include "engine/segment/file_cache.h"
+#include "engine/segment/part_cache.h"
+#include "engine/segment/summary.h"
+
+namespace olap {
+namespace {
+
+bool is_current(const OlapTable& table, const Summary& summary) {
+  if (!summary.sealed() || summary.sort_count() != table.sort_by_count) {
+    return false;
+  }
+  for (int key = 0; key < table.sort_by_count; ++key) {
+    if (summary.sort_column_id(key) != table.columns[table.sort_by[key]].id) {
+      return false;
+    }
+  }
+  // A column that was added later is a constant, which no index or encoding would improve.
+  for (int position = 0; position < table.column_count; ++position) {
+    const ColumnSummary column = summary.column(position);
+    if (column.stored && (column.storage.requested_indexes != table.columns[position].indexes ||
+                          column.storage.requested_encoding != table.columns[position].encoding)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+}  // namespace olap
+
+// A damaged segment is not current: rebuilding it reports the damage.
+bool olap_segment_is_current(const OlapTable* table, const OlapSegment* segment) {
+  OlapError ignored;
+  bool current = false;
+  olap::guarded(&ignored, [&] { current = olap::is_current(*table, {*table, *segment}); });
+  return current;
+}
+
+const char* olap_encoding_name(uint32_t bit) {
+  switch (bit) {
+    case OLAP_USES_DICTIONARY:
+      return "dictionary";
+    case OLAP_USES_RAW:
+      return "raw";
+    case OLAP_USES_SCALED:
+      return "scaled";
+    case OLAP_USES_BIT_PACKED:
+      return "bit_packed";
+    case OLAP_USES_RUN_LENGTH:
+      return "run_length";
+    case OLAP_USES_CONSTANT:
+      return "constant";
+    default:
+      return nullptr;
+  }
+}
+
+bool olap_segment_add_usage(const OlapTable* table, const OlapSegment* segment,
+                            OlapColumnUsage* usage, OlapError* error) {
+  return olap::guarded(error, [&] {
+    const olap::Summary summary(*table, *segment);
+    for (int position = 0; position < table->column_count; ++position) {
+      const olap::ColumnSummary column = summary.column(position);
+      usage[position].encodings |=
+          column.stored ? column.storage.encodings : uint8_t{OLAP_USES_CONSTANT};
+      usage[position].indexes |= column.indexes;
+      usage[position].stored_bytes += column.storage.stored_bytes;
+      usage[position].index_bytes += column.storage.index_bytes;
+    }
+  });
+}
+
+int64_t olap_cached_bytes(uint32_t database, uint64_t storage_id) {
+  OlapError ignored;
+  int64_t bytes = 0;
+  olap::guarded(&ignored, [&] { bytes = olap::cached_bytes(database, storage_id); });
+  return bytes;
+}
+
+void olap_cache_forget(uint32_t database, uint64_t storage_id) {
+  OlapError ignored;
+  olap::guarded(&ignored, [&] {
+    olap::remove_cached_parts(database, storage_id);
+    olap::release_kept_parts();
+  });
+}

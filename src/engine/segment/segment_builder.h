@@ -1,0 +1,41 @@
+// Collecting a new segment's parts, and handing them to the shim as chunks.
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "engine/segment/column.h"
+#include "engine/segment/part.h"
+#include "engine/segment/summary.h"
+
+namespace olap {
+
+PartKind part_kind_of(OlapIndexKind kind);
+
+// Parts may be added from several threads. The table outlives the builder.
+class SegmentBuilder {
+ public:
+  // A sealed segment's rows are in the order of the table's sort_by.
+  SegmentBuilder(const OlapTable& table, bool sealed);
+
+  // `column` is a position in the table. Every column must be added, with the same rows.
+  void add_column(int column, const Part& part);
+  // The bytes need no alignment or padding here.
+  void add_part(PartId id, Part part);
+
+  // A column that was added, from which further parts can be computed.
+  [[nodiscard]] const Column& column(int column) const { return *columns_[column]; }
+
+  // Asks the shim to store the chunks, and then to add the segment.
+  void finish(uint32_t row_count);
+
+ private:
+  const OlapTable* table_;
+  bool sealed_;
+  std::vector<std::optional<Column>> columns_;
+  std::mutex mutex_;
+  std::vector<std::pair<PartId, Part>> parts_;
+};
+
+}  // namespace olap

@@ -1,0 +1,48 @@
+// One column of the rows that wait to become a segment.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "engine/abi/segment.h"
+#include "engine/write/coding.h"
+#include "engine/write/growing_array.h"
+#include "engine/write/string_pool.h"
+
+namespace olap {
+
+// It does not count its rows, so an append that fails leaves no column longer than the others.
+class ColumnBuffer {
+ public:
+  explicit ColumnBuffer(const OlapColumn& definition);
+
+  // Sets `count` rows from `first_row` on to every `stride`th value.
+  void append(size_t first_row, const OlapValue* values, size_t stride, size_t count);
+
+  [[nodiscard]] size_t memory(size_t rows) const;
+  [[nodiscard]] size_t text_bytes() const { return strings_.text_bytes(); }
+  // Rather too high than too low.
+  [[nodiscard]] size_t estimate_stored_bytes(size_t rows) const;
+
+  // Frees the buffer. `order` has the rows in the order wanted, or is empty to leave them.
+  CodedColumn take_codes(uint32_t rows, std::span<const uint32_t> order, Coding coding);
+
+ private:
+  void append_strings(size_t first_row, const OlapValue* values, size_t stride, size_t count);
+  void set_word(size_t row, const OlapValue& value);
+  void check_bytes(const OlapValue& value) const;
+  [[noreturn]] void refuse() const;
+  CodedColumn code_numerics(uint32_t rows, Coding coding);
+  CodedColumn code_numerics_as_text(uint32_t rows, Coding coding);
+
+  const OlapColumn* definition_;
+  Shape widest_;
+  bool holds_strings_;
+  StringPool strings_;
+  GrowingArray<uint32_t> ids_;   // if it holds strings: the pool's, or 0 for NULL
+  GrowingArray<int64_t> words_;  // if not
+  GrowingArray<uint8_t> tags_;   // what each word is; see column_buffer.cc
+  WordRange seen_{WordRange{}.max, WordRange{}.min};
+};
+
+}  // namespace olap

@@ -1,0 +1,151 @@
+#include "engine/write/row_buffer.h"
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <numeric>
+
+#include "engine/index/build.h"
+#include "engine/segment/segment_builder.h"
+#include "engine/write/cancellable_loop.h"
+#include "engine/write/radix_sort.h"
+
+namespace olap {
+namespace {
+
+// A column's text is addressed by 32 bits, and one more batch of rows may follow this.
+constexpr size_t kFullTextBytes = size_t{1} << 30;
+constexpr size_t kLeastParallelRows = 4096;
+// A thread that encodes a column needs about this much for each row, beside the buffer.
+constexpr size_t kEncodingBytesPerRow = 64;
+
+// The rows in the order of their codes, the first key deciding most. Keys that fit 64 bits
+// together are sorted by at once, from the last such group to the first.
+std::vector<uint32_t> sorted_order(std::span<const CodedColumn* const> keys, size_t rows) {
+  const Buffer buffer(2 * rows * sizeof(KeyedItem));
+  const std::span items(buffer.as<KeyedItem>(), rows);
+  for_each_index(rows, [&](size_t row) { items[row].item = row; });
+  for (auto key = keys.rbegin(); key != keys.rend();) {
+    for (size_t shift = 0; key != keys.rend(); ++key) {
+      const size_t width = std::max<size_t>(1, std::bit_width((*key)->book.max_code));
+      if (shift + width > 64) {
+        break;
+      }
+      const std::span<const uint64_t> codes = (*key)->code_span();
+      for_each_index(rows, [&](size_t i) {
+        items[i].key = (shift == 0 ? 0 : items[i].key) | codes[items[i].item] << shift;
+      });
+      shift += width;
+    }
+    radix_sort(items, items.data() + rows);
+  }
+  std::vector<uint32_t> order(rows);
+  for_each_index(rows, [&](size_t row) { order[row] = items[row].item; });
+  return order;
+}
+
+void reorder_codes(CodedColumn& column, std::span<const uint32_t> order) {
+  Buffer ordered(order.size() * sizeof(uint64_t));
+  const std::span<const uint64_t> codes = column.code_span();
+  for_each_index(order.size(),
+                 [&](size_t row) { ordered.as<uint64_t>()[row] = codes[order[row]]; });
+  column.codes = std::move(ordered);
+}
+
+void add_indexes(SegmentBuilder& builder, const OlapColumn& definition, const CodeBook& book,
+                 std::span<const uint64_t> codes) {
+  for (IndexPart& index : build_indexes(codes, book, definition.indexes)) {
+    const auto bytes = std::make_shared<const std::string>(std::move(index.bytes));
+    builder.add_part({part_kind_of(index.kind), definition.id}, {*bytes, bytes});
+  }
+}
+
+}  // namespace
+
+void for_each_column(size_t count, size_t rows, const std::function<void(int)>& work) {
+  const size_t affordable = settings().query_memory / 2 / (rows * kEncodingBytesPerRow);
+  const size_t workers = rows < kLeastParallelRows ? 1 : std::min(count, affordable);
+  std::atomic<size_t> next{0};
+  run_parallel(std::clamp<int>(workers, 1, settings().max_threads), [&](int /*worker*/) {
+    for (size_t column = next++; column < count; column = next++) {
+      work(static_cast<int>(column));
+    }
+  });
+}
+
+RowBuffer::RowBuffer(const OlapTable& table)
+    : table_(&table), columns_(table.columns, table.columns + table.column_count) {}
+
+void RowBuffer::append(const OlapValue* rows, size_t count) {
+  for (size_t column = 0; column < columns_.size(); ++column) {
+    columns_[column].append(row_count_, rows + column, columns_.size(), count);
+  }
+  row_count_ += count;
+}
+
+size_t RowBuffer::room() const {
+  return std::clamp<int64_t>(table_->segment_rows, 1, kMaxSegmentRows) - row_count_;
+}
+
+size_t RowBuffer::memory() const {
+  size_t bytes = 0;
+  for (const ColumnBuffer& column : columns_) {
+    bytes += column.memory(row_count_);
+  }
+  return bytes;
+}
+
+int64_t RowBuffer::estimate_stored_bytes() const {
+  size_t bytes = 0;
+  for (const ColumnBuffer& column : columns_) {
+    bytes += column.estimate_stored_bytes(row_count_);
+  }
+  return static_cast<int64_t>(bytes);
+}
+
+// Encoding needs the other half; in a narrow table, more than the buffer holds.
+bool RowBuffer::fills_memory() const {
+  const auto has_most_text = [](const auto& column) {
+    return column.text_bytes() >= kFullTextBytes;
+  };
+  const size_t needed = std::max(memory(), row_count_ * kEncodingBytesPerRow / 2);
+  return needed >= static_cast<size_t>(settings().query_memory / 2) ||
+         std::ranges::any_of(columns_, has_most_text);
+}
+
+void RowBuffer::flush(bool seal) {
+  const auto rows = static_cast<uint32_t>(std::exchange(row_count_, 0));
+  if (rows == 0) {
+    return;
+  }
+  const std::span<const int> sort_by(table_->sort_by, seal ? table_->sort_by_count : 0);
+  std::vector<CodedColumn> coded(columns_.size());
+  std::vector<const CodedColumn*> keys;
+  for (const int key : sort_by) {
+    if (coded[key].row_count == 0) {
+      coded[key] = columns_[key].take_codes(rows, {}, {table_->columns[key].encoding, true});
+      keys.push_back(&coded[key]);
+    }
+  }
+  const std::vector<uint32_t> order =
+      keys.empty() ? std::vector<uint32_t>{} : sorted_order(keys, rows);
+
+  SegmentBuilder builder(*table_, seal);
+  for_each_column(columns_.size(), rows, [&](int position) {
+    const OlapColumn& definition = table_->columns[position];
+    CodedColumn column = std::move(coded[position]);
+    if (column.row_count > 0) {
+      reorder_codes(column, order);
+    } else {
+      const bool indexed = (definition.indexes & (OLAP_INDEX_INVERTED | OLAP_INDEX_RANGE)) != 0;
+      column = columns_[position].take_codes(rows, order, {definition.encoding, indexed});
+    }
+    builder.add_column(position, encode_column(column.book, column.code_span()));
+    if (seal && definition.indexes != 0) {
+      add_indexes(builder, definition, builder.column(position).book(), column.code_span());
+    }
+  });
+  builder.finish(rows);
+}
+
+}  // namespace olap

@@ -1,0 +1,47 @@
+// The rows of one future segment, by column.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "engine/abi/segment.h"
+#include "engine/write/column_buffer.h"
+
+namespace olap {
+
+// The table outlives the buffer.
+class RowBuffer {
+ public:
+  explicit RowBuffer(const OlapTable& table);
+
+  // Takes all the rows, of which there are at most room(), or none if it throws.
+  void append(const OlapValue* rows, size_t count);
+
+  // To append by columns: set the same rows of each, from any threads, and then count them.
+  void set_next_rows(int column, const OlapValue* values, size_t offset, size_t count) {
+    columns_[column].append(row_count_ + offset, values, 1, count);
+  }
+  void count_rows(size_t count) { row_count_ += count; }
+
+  [[nodiscard]] size_t row_count() const { return row_count_; }
+  [[nodiscard]] size_t room() const;
+
+  // These three look at every column.
+  [[nodiscard]] size_t memory() const;
+  [[nodiscard]] int64_t estimate_stored_bytes() const;
+  [[nodiscard]] bool fills_memory() const;
+
+  // Inside a job: writes the rows, if there are any, as a segment. The buffer is empty again.
+  void flush(bool seal);
+
+ private:
+  const OlapTable* table_;
+  std::vector<ColumnBuffer> columns_;
+  size_t row_count_ = 0;
+};
+
+// Calls `work` for each number below `count`, in parallel if there are enough rows to be worth it.
+void for_each_column(size_t count, size_t rows, const std::function<void(int)>& work);
+
+}  // namespace olap
