@@ -83,28 +83,47 @@ class RowSorter {
     const auto [nulls, values] = rank_entries(entries, key, offset);
     sort(nulls, key_index + 1, 0, depth + 1);
     radix_sort(values);
-    size_t start = 0;
-    for_each_index(values.size(), [&, values = values](size_t i) {
-      if (i + 1 < values.size() && values[i + 1].rank == values[i].rank) {
-        return;
-      }
-      if (i > start) {
-        const bool goes_on =
-            !key.has_words() && (key.directed(values[i].rank) & 0xff) == kTextGoesOn;
-        sort(values.subspan(start, i + 1 - start), goes_on ? key_index : key_index + 1,
-             goes_on ? offset + kTextPieceBytes : 0, depth + 1);
-      }
-      start = i + 1;
-    });
+    if (!key.has_words() || key_index + 1 < format_.keys().size()) {
+      sort_ties(values, key_index, offset, depth + 1);
+    }
   }
 
  private:
+  // Sorts each stretch of equal ranks by the next piece.
+  void sort_ties(Entries entries, size_t key_index, size_t offset, int depth) {
+    const SortKey& key = format_.keys()[key_index];
+    const auto ties_with_next = [entries](size_t i) {
+      return i + 1 < entries.size() && entries[i + 1].rank == entries[i].rank;
+    };
+    size_t start = 0;
+    for_each_index(entries.size(), [&](size_t i) {
+      // Most stretches are too short to fetch their own rows in time.
+      if (ties_with_next(i + kPrefetchDistance)) {
+        prefetch_ahead(entries, i);
+        prefetch_ahead(entries, i + 1);
+      }
+      if (ties_with_next(i)) {
+        return;
+      }
+      const Entries tied = entries.subspan(start, i + 1 - start);
+      start = i + 1;
+      if (tied.size() == 1) {
+        return;
+      }
+      if (!key.has_words() && (key.directed(tied[0].rank) & 0xff) == kTextGoesOn) {
+        sort(tied, key_index, offset + kTextPieceBytes, depth);
+      } else {
+        sort(tied, key_index + 1, 0, depth);
+      }
+    });
+  }
+
   // Moves the NULLs to their end, and ranks the others. Returns the two parts.
   static std::pair<Entries, Entries> rank_entries(Entries entries, const SortKey& key,
                                                   size_t offset) {
     size_t front = 0;
     for_each_index(entries.size(), [&](size_t i) {
-      __builtin_prefetch(entries[std::min(i + kPrefetchDistance, entries.size() - 1)].row);
+      prefetch_ahead(entries, i);
       const KeyValue value = RowFormat::value_of(entries[i].row, key);
       const SortEntry entry{rank_piece(key, value, offset), entries[i].row};
       const size_t place = value.is_null == key.nulls_first() ? front++ : i;
@@ -166,8 +185,8 @@ class RowSorter {
       if (left == middle) {
         return;  // the rest is in place
       }
-      __builtin_prefetch(scratch[std::min(left + kPrefetchDistance, middle - 1)].row);
-      __builtin_prefetch(entries[std::min(right + kPrefetchDistance, entries.size() - 1)].row);
+      prefetch_ahead({scratch, middle}, left);
+      prefetch_ahead(entries, right);
       const bool right_first =
           right < entries.size() &&
           format_.compare(entries[right].row, scratch[left].row, key_index) < 0;

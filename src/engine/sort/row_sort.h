@@ -1,6 +1,7 @@
 // Sorting rows in memory.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 
@@ -13,8 +14,15 @@ struct SortEntry {
   const char* row;
 };
 
-// Rows that are visited in sorted order are scattered: they are fetched this many entries ahead.
 inline constexpr size_t kPrefetchDistance = 16;
+
+// Rows that are visited in sorted order are scattered, so a loop at `index` fetches a later one.
+inline void prefetch_ahead(std::span<const SortEntry> entries, size_t index) {
+  constexpr size_t kUsualRowBytes = 48;
+  const char* row = entries[std::min(index + kPrefetchDistance, entries.size() - 1)].row;
+  __builtin_prefetch(row);
+  __builtin_prefetch(row + kUsualRowBytes);
+}
 
 // Puts the first `wanted` rows in order, and the others behind them. Takes as much memory again as
 // the entries do.

@@ -37,7 +37,7 @@ void RunWriter::append(const char* data, size_t size) {
 
 const char* RunReader::next() {
   if (!run_.entries.empty()) {
-    __builtin_prefetch(run_.entries[std::min(kPrefetchDistance, run_.entries.size() - 1)].row);
+    prefetch_ahead(run_.entries, 0);
     const char* row = run_.entries.front().row;
     run_.entries = run_.entries.subspan(1);
     return row;
