@@ -42,6 +42,9 @@ class MemoryBudget {
 // The running job's budget; outside a job, one for the process.
 const std::shared_ptr<MemoryBudget>& current_budget();
 
+// What different threads write is kept this far apart.
+inline constexpr size_t kCacheLineBytes = 64;
+
 // Buffers and arena allocations can be read and written this far past their end.
 inline constexpr size_t kSimdPadding = 64;
 
@@ -96,6 +99,7 @@ class Arena {
   // Invalidates all that was handed out, and keeps a block for use again.
   void reset();
   [[nodiscard]] size_t reserved() const { return reserved_; }
+  [[nodiscard]] size_t used() const { return reserved_ - capacity_ + used_; }
 
  private:
   char* take(size_t size, size_t alignment, size_t padding) {

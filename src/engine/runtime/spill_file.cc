@@ -2,12 +2,16 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <climits>
 #include <cstdlib>
 #include <string>
 #include <system_error>
+#include <vector>
 
 #include "engine/runtime/error.h"
 #include "engine/runtime/job.h"
@@ -38,19 +42,28 @@ int create_nameless_file() {
   return descriptor;
 }
 
-// Repeats pread or pwrite until all bytes are done.
-template <typename Byte, typename Transfer>
-void transfer_all(const char* action, Transfer transfer, int descriptor, Byte* data, size_t size,
+// Repeats preadv or pwritev until all pieces are done.
+template <typename Transfer>
+void transfer_all(const char* action, Transfer transfer, int descriptor, std::span<iovec> pieces,
                   uint64_t offset) {
-  for (size_t done = 0; done < size;) {
+  size_t done = 0;
+  for (;;) {
+    while (!pieces.empty() && done >= pieces[0].iov_len) {
+      done -= pieces[0].iov_len;
+      pieces = pieces.subspan(1);
+    }
+    if (pieces.empty()) {
+      return;
+    }
+    pieces[0] = {static_cast<char*>(pieces[0].iov_base) + done, pieces[0].iov_len - done};
     errno = EIO;
-    const ssize_t count =
-        transfer(descriptor, data + done, size - done, static_cast<off_t>(offset + done));
-    if (count > 0) {
-      done += count;
-    } else if (errno != EINTR) {
+    const ssize_t count = transfer(descriptor, pieces.data(), std::min<int>(pieces.size(), IOV_MAX),
+                                   static_cast<off_t>(offset));
+    if (count <= 0 && errno != EINTR) {
       throw_file_error(action);
     }
+    done = std::max<ssize_t>(count, 0);
+    offset += done;
   }
 }
 
@@ -64,6 +77,17 @@ SpillFile::~SpillFile() {
 }
 
 uint64_t SpillFile::append(const void* data, size_t size) {
+  const std::string_view piece(static_cast<const char*>(data), size);
+  return append({&piece, 1});
+}
+
+uint64_t SpillFile::append(std::span<const std::string_view> pieces) {
+  std::vector<iovec> vectors;
+  size_t size = 0;
+  for (const std::string_view piece : pieces) {
+    vectors.push_back({const_cast<char*>(piece.data()), piece.size()});
+    size += piece.size();
+  }
   const uint64_t offset = size_.fetch_add(size);
   const int64_t total = process_file_bytes += static_cast<int64_t>(size);
   const int64_t limit = settings().temp_file_limit;
@@ -71,13 +95,14 @@ uint64_t SpillFile::append(const void* data, size_t size) {
     throw Error(sqlstate::kConfigurationLimit, "temporary file size exceeds temp_file_limit (" +
                                                    std::to_string(limit / 1024) + "kB)");
   }
-  transfer_all("write to", pwrite, descriptor_, static_cast<const char*>(data), size, offset);
+  transfer_all("write to", pwritev, descriptor_, vectors, offset);
   current_budget()->count_spilled(static_cast<int64_t>(size));
   return offset;
 }
 
 void SpillFile::read(uint64_t offset, void* data, size_t size) const {
-  transfer_all("read from", pread, descriptor_, static_cast<char*>(data), size, offset);
+  iovec piece{data, size};
+  transfer_all("read from", preadv, descriptor_, {&piece, 1}, offset);
 }
 
 }  // namespace olap

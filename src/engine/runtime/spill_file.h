@@ -4,6 +4,8 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <span>
+#include <string_view>
 
 namespace olap {
 
@@ -17,6 +19,7 @@ class SpillFile {
 
   // Returns the offset at which the bytes lie.
   uint64_t append(const void* data, size_t size);
+  uint64_t append(std::span<const std::string_view> pieces);
   void read(uint64_t offset, void* data, size_t size) const;
 
  private:

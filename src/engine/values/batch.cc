@@ -5,23 +5,15 @@
 namespace olap {
 namespace {
 
-class SubsetBatch final : public Batch {
+class SubsetBatch final : public CachingBatch {
  public:
   SubsetBatch(Batch& whole, Positions positions)
-      : Batch(whole.shapes(), static_cast<uint32_t>(positions.size()), whole.arena(),
-              whole.origin()),
+      : CachingBatch(whole.shapes(), static_cast<uint32_t>(positions.size()), whole.arena(),
+                     whole.origin()),
         whole_(whole),
         positions_(positions),
-        known_(arena().allocate<Known>(shapes().size())) {
-    std::fill_n(known_, shapes().size(), Known{});
-  }
-
-  Vector values(int column) override {
-    Vector& vector = known_[column].values;
-    if (vector.values == nullptr) {
-      vector = gather(whole_.values(column), shapes()[column].form, positions_, arena());
-    }
-    return vector;
+        codes_(arena().allocate<uint32_t*>(shapes().size())) {
+    std::fill_n(codes_, shapes().size(), nullptr);
   }
 
   const CodeBook* code_book(int column) override { return whole_.code_book(column); }
@@ -31,7 +23,7 @@ class SubsetBatch final : public Batch {
   }
 
   const uint32_t* codes(int column) override {
-    uint32_t*& codes = known_[column].codes;
+    uint32_t*& codes = codes_[column];
     if (codes == nullptr) {
       const uint32_t* all = whole_.codes(column);
       codes = arena().allocate<uint32_t>(size());
@@ -43,17 +35,29 @@ class SubsetBatch final : public Batch {
   WordRange bounds(int column) override { return whole_.bounds(column); }
 
  private:
-  struct Known {
-    Vector values;
-    uint32_t* codes = nullptr;
-  };
+  Vector compute(int column) override {
+    return gather(whole_.values(column), shapes()[column].form, positions_, arena());
+  }
 
   Batch& whole_;
   Positions positions_;
-  Known* known_;
+  uint32_t** codes_;
 };
 
 }  // namespace
+
+CachingBatch::CachingBatch(std::span<const Shape> shapes, uint32_t size, Arena& arena,
+                           Origin origin)
+    : Batch(shapes, size, arena, origin), known_(arena.allocate<Vector>(shapes.size())) {
+  std::fill_n(known_, shapes.size(), Vector{});
+}
+
+Vector CachingBatch::values(int column) {
+  if (known_[column].values == nullptr) {
+    known_[column] = compute(column);
+  }
+  return known_[column];
+}
 
 Batch& Batch::subset(Positions positions) {
   return arena().create<SubsetBatch>(*this, positions);

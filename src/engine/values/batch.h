@@ -55,6 +55,19 @@ class Batch {
   Origin origin_;
 };
 
+// A batch that computes each column at most once.
+class CachingBatch : public Batch {
+ public:
+  CachingBatch(std::span<const Shape> shapes, uint32_t size, Arena& arena, Origin origin = {});
+
+  Vector values(int column) final;
+
+ private:
+  virtual Vector compute(int column) = 0;
+
+  Vector* known_;
+};
+
 // A batch of vectors that exist already.
 class VectorBatch final : public Batch {
  public:

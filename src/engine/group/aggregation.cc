@@ -1,0 +1,254 @@
+#include "engine/group/aggregation.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "engine/runtime/job.h"
+
+namespace olap {
+namespace {
+
+// While collecting, a larger hash table misses the caches so often that partitioning is faster.
+constexpr size_t kMostCollectingTableBytes = size_t{8} << 20;
+constexpr size_t kMostTableBytes = size_t{64} << 20;
+constexpr size_t kLeastTableBytes = size_t{256} << 10;
+
+// Clearing and reading an array's empty states must not cost more than hashing the rows would.
+constexpr uint64_t kArrayStatesPerRow = 4;
+constexpr uint64_t kAlwaysArrayStates = 256;
+
+// Up to this many groups, one thread merges them faster than several could be woken.
+constexpr uint64_t kFewGroups = 16384;
+
+}  // namespace
+
+struct alignas(kCacheLineBytes) Aggregation::Worker {
+  Worker(const RecordLayout& layout, size_t table_bytes, LazyFile& file)
+      : collector(std::in_place, layout, table_bytes, 0, file), file(file) {}
+
+  std::optional<Collector> collector;
+  LazyFile& file;
+  Arena key_blobs;  // of the records that are being packed
+
+  std::optional<ArrayTable> array;
+  States single_group;  // without keys
+  const Feed* feed = nullptr;
+  uint64_t origin = 0;
+  uint64_t rows = 0;  // of this feed and origin
+  uint64_t rows_to_rechoose = 0;
+
+  std::vector<Split> splits;
+  uint32_t handed_out = 0;  // records of the collector's table
+  Arena merging;
+};
+
+Aggregation::Aggregation(std::span<const Shape> key_shapes, StateLayout states,
+                         AggregationResources& resources)
+    : layout_(key_shapes, std::move(states)),
+      has_keys_(!key_shapes.empty()),
+      resources_(resources),
+      workers_(settings().max_threads) {
+  resources.aggregations += has_keys_ ? 1 : 0;
+}
+
+Aggregation::~Aggregation() = default;
+
+// Tables may take twice what they need, and together get a quarter of the budget.
+size_t Aggregation::table_bytes() const {
+  const size_t shares = 8 * resources_.files.size() * std::max(resources_.aggregations, 1);
+  return std::clamp(current_budget()->limit() / shares, kLeastTableBytes, kMostTableBytes);
+}
+
+Aggregation::Worker& Aggregation::worker_at(int number) {
+  std::unique_ptr<Worker>& worker = workers_[number];
+  if (worker == nullptr) {
+    worker = std::make_unique<Worker>(layout_, std::min(table_bytes(), kMostCollectingTableBytes),
+                                      resources_.files[number]);
+    if (!has_keys_) {
+      const States key = pack(*worker, {}, 1, worker->merging);
+      worker->single_group =
+          layout_.states_of(worker->collector->table().find_or_add(key, worker->merging));
+      worker->single_group.offsets = single_group_offsets();
+    }
+  }
+  return *worker;
+}
+
+States Aggregation::pack(Worker& worker, std::span<const Vector> keys, uint32_t size,
+                         Arena& scratch) const {
+  worker.key_blobs.reset();
+  const size_t words = size_t{size} * layout_.words;
+  const States records{scratch.allocate<int64_t>(words), layout_.adjacent_offsets(size, scratch),
+                       size, &worker.key_blobs};
+  std::memset(records.base, 0, words * sizeof(int64_t));
+  layout_.key.pack(keys, records, layout_.words, scratch);
+  return records;
+}
+
+void Aggregation::add(int worker_number, const Feed& feed, Batch& batch) {
+  Worker& worker = worker_at(worker_number);
+  if (!has_keys_) {
+    worker.single_group.size = batch.size();
+    feed.update(worker.single_group, batch);
+    return;
+  }
+  choose_table(worker, feed, batch);
+  if (worker.array) {
+    feed.update(worker.array->find(batch), batch);
+    return;
+  }
+  Arena& arena = batch.arena();
+  auto* keys = arena.allocate<Vector>(feed.keys().size());
+  std::ranges::transform(feed.keys(), keys, [&](const auto& key) { return key->evaluate(batch); });
+  worker.collector->add(pack(worker, {keys, feed.keys().size()}, batch.size(), arena), arena,
+                        [&](const States& groups) { feed.update(groups, batch); });
+}
+
+// Chooses when the origin changes, and again as rows come in that no estimate foretold.
+void Aggregation::choose_table(Worker& worker, const Feed& feed, Batch& batch) {
+  const size_t blob_bytes = worker.array ? worker.array->blob_bytes() : 0;
+  if (worker.feed != &feed || (blob_bytes > 0 && blob_bytes > table_bytes())) {
+    flush_array(worker);
+    worker.rows_to_rechoose = 0;
+  }
+  if (worker.feed != &feed || worker.origin != batch.origin().id) {
+    worker.feed = &feed;
+    worker.origin = batch.origin().id;
+    worker.rows = worker.rows_to_rechoose = 0;
+  }
+  worker.rows += batch.size();
+  if (worker.rows < worker.rows_to_rechoose) {
+    return;
+  }
+  worker.rows_to_rechoose = 4 * worker.rows;
+
+  Codings codings;
+  for (const ExpressionPtr& key : feed.keys()) {
+    codings.push_back(key->coding(batch));
+  }
+  if (worker.array && worker.array->codings() != codings) {
+    flush_array(worker);
+  }
+  const uint64_t size = ArrayTable::size_for(codings);
+  const uint64_t rows = std::max(worker.rows, batch.origin().expected_rows);
+  if (!worker.array && size <= kAlwaysArrayStates + kArrayStatesPerRow * rows &&
+      size * (layout_.state.words() + 1) * sizeof(int64_t) <= 2 * table_bytes()) {
+    worker.array.emplace(std::move(codings), layout_.state, feed.row_count_word());
+  }
+  if (worker.array) {
+    worker.rows_to_rechoose = kUnknownCount;
+  }
+}
+
+void Aggregation::flush_array(Worker& worker) {
+  if (!worker.array) {
+    return;
+  }
+  worker.array->read([&](std::span<const Vector> keys, const States& states, Arena& scratch) {
+    worker.collector->add(pack(worker, keys, states.size, scratch), scratch,
+                          [&](const States& groups) { layout_.state.merge(groups, states); });
+  });
+  worker.array.reset();
+}
+
+int Aggregation::finish() {
+  worker_at(0);
+  std::vector<Worker*> active;
+  uint64_t array_states = 0;
+  for (const auto& worker : workers_) {
+    if (worker != nullptr) {
+      active.push_back(worker.get());
+      array_states += worker->array ? ArrayTable::size_for(worker->array->codings()) : 0;
+    }
+  }
+  const auto on_each = [&](bool in_parallel, const auto& action) {
+    run_parallel(in_parallel ? static_cast<int>(active.size()) : 1, [&](int number) {
+      std::ranges::for_each(in_parallel ? std::span(&active[number], 1) : std::span(active),
+                            action);
+    });
+  };
+  on_each(array_states > kFewGroups, [this](Worker* worker) { flush_array(*worker); });
+  if (merge_into_one_table()) {
+    return 1;
+  }
+  partitions_.resize(active.size());
+  std::atomic<size_t> taken{0};
+  on_each(true, [&](Worker* worker) {
+    partitions_[taken++] = worker->collector->take_partitions();
+    worker->collector.emplace(layout_, table_bytes(), 1, worker->file);
+  });
+  return static_cast<int>(resources_.files.size());
+}
+
+bool Aggregation::merge_into_one_table() {
+  Collector& first = *workers_[0]->collector;
+  uint64_t other_groups = 0;
+  for (const auto& worker : workers_) {
+    if (worker != nullptr) {
+      if (!worker->collector->is_complete()) {
+        return false;
+      }
+      other_groups += worker != workers_[0] ? worker->collector->table().size() : 0;
+    }
+  }
+  if (other_groups > kFewGroups) {
+    return false;
+  }
+  Arena& scratch = workers_[0]->merging;
+  for (auto& worker : std::span(workers_).subspan(1)) {
+    if (worker != nullptr) {
+      RecordTable& table = worker->collector->table();
+      for (uint32_t row = 0; row < table.size(); row += kBatchRows) {
+        scratch.reset();
+        first.merge(table.records(row, scratch), scratch);
+      }
+      worker.reset();
+    }
+  }
+  return first.is_complete();
+}
+
+std::optional<States> Aggregation::next(int worker_number, Arena& scratch) {
+  if (partitions_.empty() && worker_number != 0) {
+    return std::nullopt;
+  }
+  Worker& worker = worker_at(worker_number);
+  while (worker.handed_out == worker.collector->table().size()) {
+    if (!merge_next_partition(worker)) {
+      return std::nullopt;
+    }
+  }
+  const States records = worker.collector->table().records(worker.handed_out, scratch);
+  worker.handed_out += records.size;
+  return records;
+}
+
+bool Aggregation::merge_next_partition(Worker& worker) {
+  while (!worker.splits.empty() && worker.splits.back().next == Partitions::kCount) {
+    worker.splits.pop_back();
+  }
+  std::span<const std::unique_ptr<Partitions>> sources = partitions_;
+  uint32_t number = 0;
+  if (!worker.splits.empty()) {
+    sources = {&worker.splits.back().partitions, 1};
+    number = worker.splits.back().next++;
+  } else if (number = next_partition_++; sources.empty() || number >= Partitions::kCount) {
+    return false;
+  }
+  Collector& collector = *worker.collector;
+  collector.restart(sources[0]->level() + 1);
+  worker.handed_out = 0;
+  for (const auto& source : sources) {
+    source->read(number, [&](const States& records) {
+      worker.merging.reset();
+      collector.merge(records, worker.merging);
+    });
+  }
+  if (!collector.is_complete()) {
+    worker.splits.push_back({collector.take_partitions()});
+  }
+  return true;
+}
+
+}  // namespace olap

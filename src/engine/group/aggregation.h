@@ -1,0 +1,67 @@
+// One GROUP BY: workers put batches in, and then take out each group's record once.
+//
+// A worker adds rows to an array when the keys have few enough numbers, and else to its collector;
+// an array's groups go to the collector too when its codings end. If the groups are few, one table
+// then takes them all. Otherwise each worker merges one partition after another.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "engine/group/array_table.h"
+#include "engine/group/collector.h"
+
+namespace olap {
+
+// What the aggregations of one operator share.
+struct AggregationResources {
+  std::vector<LazyFile> files;  // one for each worker, before the first batch
+  int aggregations = 0;
+};
+
+class Aggregation {
+ public:
+  Aggregation(std::span<const Shape> key_shapes, StateLayout states,
+              AggregationResources& resources);
+  ~Aggregation();
+
+  [[nodiscard]] const RecordLayout& layout() const { return layout_; }
+
+  void add(int worker, const Feed& feed, Batch& batch);
+
+  // Ends the input. Called outside run_parallel; returns how many workers are worth using for
+  // next(). Without keys there is one group, even if no row came.
+  int finish();
+
+  // More groups' records, valid until this worker's next call; none at the end.
+  std::optional<States> next(int worker, Arena& scratch);
+
+ private:
+  struct Worker;
+  // Partitions that one worker split further, and is working through.
+  struct Split {
+    std::unique_ptr<Partitions> partitions;
+    uint32_t next = 0;
+  };
+
+  [[nodiscard]] size_t table_bytes() const;
+  Worker& worker_at(int number);
+  void choose_table(Worker& worker, const Feed& feed, Batch& batch);
+  void flush_array(Worker& worker);
+  States pack(Worker& worker, std::span<const Vector> keys, uint32_t size, Arena& scratch) const;
+  bool merge_into_one_table();
+  bool merge_next_partition(Worker& worker);
+
+  RecordLayout layout_;
+  bool has_keys_;
+  AggregationResources& resources_;
+  std::vector<std::unique_ptr<Worker>> workers_;
+  std::vector<std::unique_ptr<Partitions>> partitions_;  // of all workers, after finish()
+  std::atomic<uint32_t> next_partition_{0};
+};
+
+}  // namespace olap

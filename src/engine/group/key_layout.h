@@ -1,0 +1,63 @@
+// Group keys packed into the first words of a record, as tightly as their shapes allow.
+//
+// Equal keys give equal words, so 0 and -0, or 1.0 and 1.00, lose their difference. Long strings
+// are blobs; a record that has any starts with the hash of its whole key.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "engine/group/accumulator.h"
+
+namespace olap {
+
+// False if equal values of the shape can look different.
+bool key_keeps_value(const Shape& shape);
+
+class KeyLayout {
+ public:
+  explicit KeyLayout(std::span<const Shape> shapes);
+
+  // Equal keys have the same plain words, and the same bytes in the blobs that follow them.
+  [[nodiscard]] uint32_t plain_words() const { return plain_words_; }
+  [[nodiscard]] uint32_t words() const { return plain_words_ + blob_count_; }
+  [[nodiscard]] bool has_blobs() const { return blob_count_ > 0; }
+
+  // Fills zeroed records, which lie `stride` words apart from records.base on.
+  void pack(std::span<const Vector> keys, const States& records, uint32_t stride,
+            Arena& scratch) const;
+  void hash(const States& records, uint64_t* hashes) const;
+  // For a key that keeps its value. Long strings stay in the records' blobs.
+  Vector unpack(size_t key, const States& records, Arena& arena) const;
+
+ private:
+  struct Field {
+    uint32_t word = 0;
+    uint32_t shift = 0;
+    uint32_t bits = 0;
+
+    [[nodiscard]] uint64_t read(const int64_t* record) const;
+  };
+  struct Key {
+    Shape shape;
+    Field null;
+    Field number;               // the word above its minimum, or a short string's length
+    std::vector<Field> pieces;  // a short string's bytes, 8 in each
+    int32_t blob = -1;          // a long string's place among the blobs
+  };
+  class Writer;
+
+  Field place(uint32_t bits);
+  static void pack_words(const Key& key, const Vector& values, const Writer& out, Arena& scratch);
+  void pack_bytes(const Key& key, const Vector& values, const Writer& out, Arena& scratch) const;
+  void store_hashes(const States& records) const;
+  const std::string_view* unpack_bytes(const Key& key, const States& records, Arena& arena) const;
+
+  std::vector<Key> keys_;
+  std::vector<uint32_t> used_bits_;  // of each plain word
+  uint32_t plain_words_ = 0;
+  uint32_t blob_count_ = 0;
+};
+
+}  // namespace olap

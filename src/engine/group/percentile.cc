@@ -1,0 +1,202 @@
+#include "engine/group/percentile.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "engine/runtime/job.h"
+
+namespace olap {
+namespace {
+
+struct Words {
+  using Value = int64_t;
+  static constexpr size_t kSampleSize = 65536;
+
+  static bool less(int64_t left, int64_t right) { return left < right; }
+
+  template <typename Visit>
+  static void split(std::string_view piece, const Visit& visit) {
+    for (size_t at = 0; at < piece.size(); at += sizeof(int64_t)) {
+      int64_t word = 0;
+      std::memcpy(&word, piece.data() + at, sizeof word);
+      visit(word);
+    }
+  }
+};
+
+struct Texts {
+  using Value = std::string;
+  static constexpr size_t kSampleSize = 2048;
+
+  BytesOrder order;
+
+  [[nodiscard]] bool less(std::string_view left, std::string_view right) const {
+    return order.compare(left, right) < 0;
+  }
+
+  template <typename Visit>
+  static void split(std::string_view piece, const Visit& visit) {
+    while (!piece.empty()) {
+      uint32_t size = 0;
+      std::memcpy(&size, piece.data(), sizeof size);
+      visit(piece.substr(sizeof size, size));
+      piece.remove_prefix(sizeof size + size);
+    }
+  }
+};
+
+// Finds the value of a rank in a few passes over the list, and with a bounded sample in memory.
+// Each pass counts the values around a window and samples those inside it; the sample then gives
+// a narrower window, until it holds all of them.
+template <typename Kind>
+class RankFinder {
+ public:
+  using Value = typename Kind::Value;
+
+  RankFinder(Kind kind, const ValueList& list, const int64_t* state)
+      : kind_(kind), list_(list), state_(state) {
+    look();
+  }
+
+  // Rank 0 is the least value.
+  Value at(int64_t rank) {
+    std::optional<Value> outer_low;  // the last window that was known to hold the rank
+    std::optional<Value> outer_high;
+    for (;; look()) {
+      if (rank < below_low_) {
+        high_ = std::exchange(low_, outer_low);
+      } else if (rank < up_to_low_) {
+        return low_.value_or(Value{});
+      } else if (rank < below_high_) {
+        if (stride_ == 1) {
+          return sample_at(rank - up_to_low_);
+        }
+        outer_low = low_;
+        outer_high = high_;
+        narrow(rank - up_to_low_);
+      } else if (rank < up_to_high_) {
+        return high_.value_or(Value{});
+      } else {
+        low_ = std::exchange(high_, outer_high);
+      }
+    }
+  }
+
+ private:
+  void look() {
+    int64_t below_low = 0;
+    int64_t up_to_low = 0;
+    int64_t below_high = 0;
+    int64_t up_to_high = 0;
+    sample_.clear();
+    stride_ = 1;
+    until_sampled_ = 1;
+    list_.read(state_, [&, this](std::string_view piece) {
+      Kind::split(piece, [&, this](const auto& value) {
+        const bool above_low = !low_ || kind_.less(*low_, value);
+        const bool under_high = !high_ || kind_.less(value, *high_);
+        below_low += low_ && kind_.less(value, *low_);
+        up_to_low += !above_low;
+        below_high += under_high;
+        up_to_high += !high_ || !kind_.less(*high_, value);
+        if (above_low && under_high && --until_sampled_ == 0) {
+          take(Value(value));
+        }
+      });
+    });
+    below_low_ = below_low;
+    up_to_low_ = up_to_low;
+    below_high_ = below_high;
+    up_to_high_ = up_to_high;
+  }
+
+  void take(Value value) {
+    if (sample_.size() == Kind::kSampleSize) {
+      for (size_t i = 1; i < sample_.size() / 2; ++i) {
+        sample_[i] = std::move(sample_[2 * i]);
+      }
+      sample_.resize(sample_.size() / 2);
+      stride_ *= 2;
+    }
+    sample_.push_back(std::move(value));
+    until_sampled_ = stride_;
+  }
+
+  const Value& sample_at(int64_t position) {
+    checkpoint();
+    const auto last = static_cast<int64_t>(sample_.size()) - 1;
+    const auto nth = sample_.begin() + std::clamp<int64_t>(position, 0, last);
+    std::nth_element(sample_.begin(), nth, sample_.end(),
+                     [this](const Value& a, const Value& b) { return kind_.less(a, b); });
+    return *nth;
+  }
+
+  // Four standard deviations on either side of where the rank is expected in the sample. If that
+  // misses, the next window reaches from this one's end, so each round rules out some values.
+  void narrow(int64_t rank_inside) {
+    const auto size = static_cast<int64_t>(sample_.size());
+    const auto margin = static_cast<int64_t>(2 * std::sqrt(static_cast<double>(size)));
+    const int64_t expected = rank_inside / stride_;
+    if (expected - margin >= 0) {
+      low_ = sample_at(expected - margin);
+    }
+    if (expected + margin < size) {
+      high_ = sample_at(expected + margin);
+    }
+  }
+
+  Kind kind_;
+  const ValueList& list_;
+  const int64_t* state_;
+  std::optional<Value> low_;  // the window lies strictly between these
+  std::optional<Value> high_;
+  int64_t below_low_ = 0;
+  int64_t up_to_low_ = 0;
+  int64_t below_high_ = 0;
+  int64_t up_to_high_ = 0;
+  std::vector<Value> sample_;  // every stride_th value inside the window
+  int64_t stride_ = 1;
+  int64_t until_sampled_ = 1;
+};
+
+int64_t ascending_rank(int64_t position, int64_t count, bool descending) {
+  return descending ? count - 1 - position : position;
+}
+
+int64_t discrete_rank(const Percentile& percentile, int64_t count) {
+  const auto row =
+      static_cast<int64_t>(std::ceil(percentile.fraction * static_cast<double>(count)));
+  return ascending_rank(std::max<int64_t>(row - 1, 0), count, percentile.descending);
+}
+
+}  // namespace
+
+double Percentile::continuous(const int64_t* state, int64_t count, Form form) const {
+  RankFinder finder(Words{}, *list, state);
+  const auto value_at = [&](double position) {
+    const int64_t word =
+        finder.at(ascending_rank(static_cast<int64_t>(position), count, descending));
+    return form == Form::kFloat ? word_to_float(word) : static_cast<double>(word);
+  };
+  const double position = fraction * static_cast<double>(count - 1);
+  const double first = value_at(std::floor(position));
+  if (std::floor(position) == position) {
+    return first;
+  }
+  return first + (position - std::floor(position)) * (value_at(std::ceil(position)) - first);
+}
+
+int64_t Percentile::discrete_word(const int64_t* state, int64_t count) const {
+  return RankFinder(Words{}, *list, state).at(discrete_rank(*this, count));
+}
+
+std::string Percentile::discrete_bytes(const int64_t* state, int64_t count,
+                                       BytesOrder order) const {
+  return RankFinder(Texts{order}, *list, state).at(discrete_rank(*this, count));
+}
+
+}  // namespace olap
