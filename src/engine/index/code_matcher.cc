@@ -182,9 +182,9 @@ void CodeMatcher::narrow(const uint64_t* codes, RowMask mask) const {
   }
 }
 
-double CodeMatcher::cost() const {
-  return table_.bits.empty() ? kRangeCost * static_cast<double>(sought_.ranges().size())
-                             : kTableCost;
+double CodeMatcher::cost(const CodeSet& codes) {
+  const size_t ranges = codes.ranges().size();
+  return ranges > kMaxComparedRanges ? kTableCost : kRangeCost * static_cast<double>(ranges);
 }
 
 }  // namespace olap

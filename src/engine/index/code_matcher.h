@@ -21,7 +21,7 @@ class CodeMatcher {
   void narrow(const uint64_t* codes, RowMask mask) const;
 
   // In nanoseconds for each code.
-  [[nodiscard]] double cost() const;
+  static double cost(const CodeSet& codes);
 
   // A set of many ranges. Bit (code - first) >> shift is set if a member falls on it, and bit
   // `limit`, which stands for all codes outside, is clear.

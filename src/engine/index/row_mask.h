@@ -1,6 +1,7 @@
 // Sets of rows as bits: row i is bit i % 64 of word i / 64.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -20,6 +21,10 @@ constexpr uint32_t mask_words(uint32_t rows) {
 
 inline void set_bit(uint64_t* mask, uint32_t bit) {
   mask[bit / kWordRows] |= uint64_t{1} << (bit % kWordRows);
+}
+
+inline bool is_clear(ConstRowMask mask) {
+  return std::ranges::all_of(mask, [](uint64_t word) { return word == 0; });
 }
 
 // Sets the bits from `begin` up to `end`.

@@ -1,0 +1,31 @@
+// What one worker of a scan has done, for EXPLAIN ANALYZE.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "engine/abi/query.h"
+
+namespace olap {
+
+enum class IndexUse : uint8_t { kSorted, kInverted, kRange, kBloom };
+inline constexpr std::array kIndexUseNames{"sorted", "inverted", "range", "bloom"};
+
+struct ScanCounters {
+  std::array<int64_t, OLAP_PRUNE_CAUSES> pruned{};
+  int64_t segments_started = 0;
+  int64_t segments_matched = 0;  // that yielded a row
+  int64_t pages_started = 0;     // all those of the started segments
+  int64_t pages_visited = 0;
+  int64_t entries_in_filter = 0;
+  int64_t entries_after_filter = 0;
+  int64_t encoded_bytes = 0;
+  std::vector<uint8_t> index_uses;  // by column, a bit for each IndexUse; may end early
+
+  void start_segment(uint32_t row_count);
+  void note(IndexUse use, int column);
+  ScanCounters& operator+=(const ScanCounters& other);
+};
+
+}  // namespace olap

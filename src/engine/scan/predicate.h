@@ -1,0 +1,37 @@
+// A scan's filters, as far as they set columns against constants.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "engine/abi/query.h"
+#include "engine/scan/value_set.h"
+
+namespace olap {
+
+// Says which rows make a filter true; false and NULL are alike. It has no NOT: that is pushed down
+// into the sets. An AND of nothing is always true, and an OR of nothing never.
+struct Predicate {
+  enum class Kind : uint8_t { kAnd, kOr, kColumn };
+
+  Kind kind = Kind::kAnd;
+  int column = -1;
+  ValueSet values;
+  // The columns' sets come first, one for each. None has its parent's kind.
+  std::vector<Predicate> children;
+};
+
+struct TranslatedFilter {
+  bool complete = true;      // false if the predicate takes some part of it to be true
+  std::vector<int> columns;  // those that it gave a set for, in a form that may lack codes
+};
+
+struct Translation {
+  // Holds for every row that passes all the filters; and for no other, if they are complete.
+  Predicate predicate;
+  std::vector<TranslatedFilter> filters;
+};
+
+Translation translate_filters(const OlapScan& scan);
+
+}  // namespace olap

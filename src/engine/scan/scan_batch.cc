@@ -1,0 +1,184 @@
+#include "engine/scan/scan_batch.h"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+namespace olap {
+namespace {
+
+// A subset with at least one in this many of a run's rows decodes the run and gathers from it.
+constexpr uint32_t kGatherRatio = 12;
+
+template <typename T>
+const T* pick(const T* all, Positions positions, Arena& arena) {
+  T* picked = arena.allocate<T>(positions.size());
+  std::ranges::transform(positions, picked, [all](uint16_t position) { return all[position]; });
+  return picked;
+}
+
+uint32_t round_up_to_blocks(uint32_t rows) {
+  return (rows + kBlockRows - 1) / kBlockRows * kBlockRows;
+}
+
+}  // namespace
+
+ScanBatch::ScanBatch(BatchSource& source, const Rows& rows)
+    : Batch(source.shapes, rows.count, source.arena, source.work->origin()),
+      source_(source),
+      rows_(rows),
+      loaded_(source.arena.allocate<Loaded>(source.shapes.size())) {
+  std::fill_n(loaded_, source.shapes.size(), Loaded{});
+}
+
+const Rows& ScanBatch::rows() {
+  if (rows_.kind == Rows::Kind::kCounted) {
+    rows_ = source_.cursor.resolve(size());
+  } else if (whole_ != nullptr && rows_.list == nullptr) {
+    rows_.list = pick(whole_->row_numbers(), positions_, arena());
+  }
+  return rows_;
+}
+
+const uint32_t* ScanBatch::row_numbers() {
+  if (rows().list == nullptr) {
+    auto* list = arena().allocate<uint32_t>(size());
+    if (rows_.kind == Rows::Kind::kRun) {
+      std::iota(list, list + size(), rows_.first);
+    } else {
+      list_bits(rows_.mask, rows_.first, list);
+    }
+    rows_.list = list;
+  }
+  return rows_.list;
+}
+
+// Holds all the rows, and may reach past the segment's last.
+RowRange ScanBatch::span() {
+  if (whole_ != nullptr) {
+    return whole_->span();
+  }
+  if (rows().kind == Rows::Kind::kList) {
+    return {rows_.list[0], rows_.list[size() - 1] + 1};
+  }
+  const auto masked = static_cast<uint32_t>(rows_.mask.size() * kWordRows);
+  return {rows_.first, rows_.first + (rows_.kind == Rows::Kind::kRun ? size() : masked)};
+}
+
+template <typename Code>
+const Code* ScanBatch::decode_masked(const ColumnReader& reader) {
+  constexpr size_t kChunkWords = mask_words(kChunkRows);
+  Code* codes = arena().allocate<Code>(size() + kMaskSlack);
+  Code* next = codes;
+  alignas(64) std::array<Code, kChunkRows> chunk;
+  for (uint32_t word = 0; word < rows_.mask.size(); word += kChunkWords) {
+    const ConstRowMask part =
+        rows_.mask.subspan(word, std::min(kChunkWords, rows_.mask.size() - word));
+    if (!is_clear(part)) {
+      const auto count = static_cast<uint32_t>(part.size() * kWordRows);
+      reader.decode(rows_.first + (word * kWordRows), count, chunk.data(), source_.counters);
+      next += compress(chunk.data(), part, next);
+    }
+  }
+  return codes;
+}
+
+template <typename Code>
+const Code* ScanBatch::read(const ColumnReader& reader) {
+  ScanCounters& counters = source_.counters;
+  (source_.filtering ? counters.entries_in_filter : counters.entries_after_filter) += size();
+  if (rows().kind == Rows::Kind::kMask) {
+    return decode_masked<Code>(reader);
+  }
+  if (rows_.kind == Rows::Kind::kList) {
+    Code* codes = arena().allocate<Code>(size());
+    reader->fetch({rows_.list, size()}, codes);
+    return codes;
+  }
+  const uint32_t lead = rows_.first % kBlockRows;
+  Code* codes = arena().allocate<Code>(round_up_to_blocks(lead + size()));
+  reader.decode(rows_.first - lead, lead + size(), codes, counters);
+  return codes + lead;
+}
+
+// True if this is a subset that gets the column sooner from the whole batch than from the segment.
+bool ScanBatch::gathers(int column) const {
+  if (whole_ == nullptr) {
+    return false;
+  }
+  if (whole_->loaded_[column].codes != nullptr) {
+    return true;
+  }
+  if (whole_->whole_ != nullptr) {
+    return 2 * size() >= whole_->size() && whole_->gathers(column);
+  }
+  return whole_->rows().kind != Rows::Kind::kList && size() * kGatherRatio >= whole_->span().size();
+}
+
+template <typename Code>
+const Code* ScanBatch::load(int column) {
+  const void*& codes = loaded_[column].codes;
+  if (codes == nullptr) {
+    codes = gathers(column) ? pick(whole_->load<Code>(column), positions_, arena())
+                            : read<Code>(source_.reader(column));
+  }
+  return static_cast<const Code*>(codes);
+}
+
+Vector ScanBatch::values(int column) {
+  Vector& values = loaded_[column].values;
+  if (values.values == nullptr) {
+    const ColumnReader& reader = source_.reader(column);
+    const Shape& shape = shapes()[column];
+    values = reader.wide()
+                 ? reader->book().decode({load<uint64_t>(column), size()}, shape, arena())
+                 : reader->book().decode({load<uint32_t>(column), size()}, shape, arena());
+  }
+  return values;
+}
+
+const CodeBook* ScanBatch::code_book(int column) {
+  const ColumnReader& reader = source_.reader(column);
+  return reader.wide() ? nullptr : &reader->book();
+}
+
+std::shared_ptr<const CodeBook> ScanBatch::hold_code_book(int column) {
+  const ColumnReader& reader = source_.reader(column);
+  return reader.wide() ? nullptr : reader.hold_book();
+}
+
+const uint32_t* ScanBatch::codes(int column) {
+  return load<uint32_t>(column);
+}
+
+WordRange ScanBatch::bounds(int column) {
+  const Shape& shape = shapes()[column];
+  if (shape.form == Form::kBytes || size() == 0) {
+    return shape.range;
+  }
+  const ColumnReader& reader = source_.reader(column);
+  const CodeBook& book = reader->book();
+  if (!book.shape.same_form(shape)) {
+    return shape.range;
+  }
+  const RowRange rows = span();
+  CodeRange codes{book.max_code, kNullCode};
+  for (uint32_t page = rows.begin / kPageRows; page <= (rows.end - 1) / kPageRows; ++page) {
+    const PageStats& stats = reader->pages()[page];
+    if (stats.max_code != kNullCode) {
+      codes = {std::min(codes.first, stats.min_code), std::max(codes.last, stats.max_code)};
+    }
+  }
+  return codes.last == kNullCode ? kNoWords
+                                 : WordRange{book.word(codes.first), book.word(codes.last)};
+}
+
+ScanBatch& ScanBatch::subset(Positions positions) {
+  const Rows rows{.kind = Rows::Kind::kList, .count = static_cast<uint32_t>(positions.size())};
+  auto& part = arena().create<ScanBatch>(source_, rows);
+  part.whole_ = this;
+  part.positions_ = positions;
+  return part;
+}
+
+}  // namespace olap

@@ -1,0 +1,25 @@
+// Binding a predicate to one segment: which indexes and filters select its rows.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "engine/scan/predicate.h"
+#include "engine/scan/row_filter.h"
+#include "engine/segment/segment.h"
+
+namespace olap {
+
+// The rows that are in `ranges` and pass `filter`. It borrows the segment.
+struct Selection {
+  std::optional<OlapPruneCause> pruned;  // if so, there are none
+  RowRanges ranges;
+  RowFilterPtr filter;  // or nullptr
+  // The columns whose sets have no codes here, and were taken to hold for every row.
+  std::vector<int> unchecked_columns;
+};
+
+Selection select_rows(const Segment& segment, const Predicate& predicate, bool use_indexes,
+                      ScanCounters& counters);
+
+}  // namespace olap
