@@ -6,7 +6,9 @@
 
 #include "engine/abi/expression.h"
 #include "engine/abi/job.h"
+#include "engine/abi/merge_plan.h"
 #include "engine/abi/query.h"
 #include "engine/abi/segment.h"
 #include "engine/abi/sketch.h"
+#include "engine/abi/stream.h"
 #include "engine/abi/value.h"

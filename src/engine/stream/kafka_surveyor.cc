@@ -1,0 +1,149 @@
+#include "engine/stream/kafka_surveyor.h"
+
+#include <pthread.h>
+
+#include <condition_variable>
+#include <csignal>
+#include <deque>
+#include <stdexcept>
+#include <thread>
+#include <utility>
+
+namespace olap {
+namespace {
+
+constexpr int kRequestTimeoutMs = 2000;
+
+void check(rd_kafka_resp_err_t code) {
+  if (code != RD_KAFKA_RESP_ERR_NO_ERROR) {
+    throw std::runtime_error(rd_kafka_err2str(code));
+  }
+}
+
+int count_partitions(rd_kafka_t* handle, const std::string& name) {
+  const KafkaPointer<rd_kafka_topic_t, rd_kafka_topic_destroy> topic(
+      rd_kafka_topic_new(handle, name.c_str(), nullptr));
+  if (!topic) {
+    throw std::runtime_error(rd_kafka_err2str(rd_kafka_last_error()));
+  }
+  const rd_kafka_metadata_t* answer = nullptr;
+  check(rd_kafka_metadata(handle, 0, topic.get(), &answer, kRequestTimeoutMs));
+  const KafkaPointer<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> metadata(answer);
+  check(metadata->topic_cnt == 1 ? metadata->topics[0].err : RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC);
+  if (metadata->topics[0].partition_cnt == 0) {
+    check(RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION);
+  }
+  return metadata->topics[0].partition_cnt;
+}
+
+// `time` may also be RD_KAFKA_OFFSET_BEGINNING or RD_KAFKA_OFFSET_END.
+void list_offsets(rd_kafka_t* handle, const std::string& topic, int64_t time,
+                  std::vector<LogExtent>& logs, int64_t LogExtent::*offset) {
+  const auto count = static_cast<int>(logs.size());
+  const KafkaPointer<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy> list(
+      rd_kafka_topic_partition_list_new(count));
+  for (int partition = 0; partition < count; ++partition) {
+    rd_kafka_topic_partition_list_add(list.get(), topic.c_str(), partition)->offset = time;
+  }
+  check(rd_kafka_offsets_for_times(handle, list.get(), kRequestTimeoutMs));
+  for (int i = 0; i < count; ++i) {
+    const rd_kafka_topic_partition_t& answer = list->elems[i];
+    check(answer.err);
+    if (answer.offset < 0 && time < 0) {
+      check(RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE);
+    }
+    LogExtent& log = logs.at(answer.partition);
+    log.partition = answer.partition;
+    log.*offset = answer.offset < 0 ? log.end : answer.offset;
+  }
+}
+
+// A thread inherits its signal mask, and the process's handlers are PostgreSQL's.
+class SignalsBlocked {
+ public:
+  SignalsBlocked() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous_);
+  }
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
+
+ private:
+  sigset_t previous_{};
+};
+
+}  // namespace
+
+void SurveyRequest::run(rd_kafka_t* handle) {
+  Survey survey;
+  try {
+    survey.logs.resize(count_partitions(handle, topic_));
+    list_offsets(handle, topic_, RD_KAFKA_OFFSET_BEGINNING, survey.logs, &LogExtent::begin);
+    list_offsets(handle, topic_, RD_KAFKA_OFFSET_END, survey.logs, &LogExtent::end);
+    if (time_) {
+      list_offsets(handle, topic_, std::max<int64_t>(*time_, 0), survey.logs, &LogExtent::at_time);
+    }
+  } catch (const std::exception& error) {
+    survey = {"cannot read topic \"" + topic_ + "\": " + error.what(), {}};
+  }
+  const std::lock_guard lock(mutex_);
+  result_ = std::move(survey);
+}
+
+std::optional<Survey> SurveyRequest::take_result() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(result_, std::nullopt);
+}
+
+struct Surveyor::Shared {
+  void serve() {
+    std::unique_lock lock(mutex);
+    while (true) {
+      changed.wait(lock, [this] { return closed || !requests.empty(); });
+      if (closed) {
+        break;
+      }
+      const std::shared_ptr<SurveyRequest> request = requests.front().lock();
+      requests.pop_front();
+      if (request) {
+        lock.unlock();
+        request->run(handle.get());
+        lock.lock();
+      }
+    }
+    lock.unlock();
+    handle.reset();
+  }
+
+  KafkaHandle handle;
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::deque<std::weak_ptr<SurveyRequest>> requests;
+  bool closed = false;
+};
+
+Surveyor::Surveyor(KafkaHandle handle) : shared_(std::make_shared<Shared>()) {
+  shared_->handle = std::move(handle);
+  const SignalsBlocked blocked;
+  std::thread([shared = shared_] { shared->serve(); }).detach();
+}
+
+Surveyor::~Surveyor() {
+  const std::lock_guard lock(shared_->mutex);
+  shared_->closed = true;
+  shared_->changed.notify_one();
+}
+
+rd_kafka_t* Surveyor::handle() const {
+  return shared_->handle.get();
+}
+
+void Surveyor::submit(const std::shared_ptr<SurveyRequest>& request) {
+  const std::lock_guard lock(shared_->mutex);
+  shared_->requests.push_back(request);
+  shared_->changed.notify_one();
+}
+
+}  // namespace olap
