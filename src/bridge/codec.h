@@ -33,3 +33,7 @@ extern Datum codec_decode(const Codec *codec, const OlapValue *value, bool *isnu
 /* A value as portable bytes. The value that is read borrows from the buffer. */
 extern void codec_write_value(StringInfo buffer, const OlapValue *value);
 extern void codec_read_value(StringInfo buffer, OlapValue *value);
+
+/* Raises an error unless the bytes are text in the database's encoding. */
+extern void codec_verify_text(OlapBytes text);
+extern void codec_report_damage(void) __attribute__((noreturn));
