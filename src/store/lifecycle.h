@@ -28,3 +28,7 @@ extern List *tables_with_storage_id(Oid schema, uint64 storage_id);
 
 /* Removes all rows, and replaces missing stores. Needs an AccessExclusiveLock on the table. */
 extern void stores_truncate(const Table *table);
+
+/* These two take no lock, and return false or InvalidOid for a relation that is gone. */
+extern bool table_storage_id(Oid relid, uint64 *storage_id);
+extern Oid relation_owner(Oid relid);

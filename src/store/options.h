@@ -1,6 +1,7 @@
 /* Reading the values of options. Each parser raises an error that names the option. */
 #pragma once
 
+#include "fmgr.h"
 #include "nodes/parsenodes.h"
 
 #include "engine/olap_engine.h"
@@ -16,6 +17,11 @@ extern const char *option_find(List *options, const char *name);
 
 /* The position in the NULL-terminated `choices`, ignoring case and surrounding space. */
 extern int option_parse_choice(const char *name, const char *value, const char *const *choices);
+/* The same, but -1 for any other value. */
+extern int option_find_choice(const char *value, const char *const *choices);
+extern char *option_trim(const char *value);
+/* Calls a function such as a type's input function on the value. */
+extern Datum option_parse_with(const char *name, PGFunction parser, Datum value);
 extern int64 option_parse_count(const char *name, const char *value, int64 min, int64 max);
 /* Microseconds. The unit is required. */
 extern int64 option_parse_duration(const char *name, const char *value);
@@ -36,3 +42,5 @@ extern const char *const index_names[];
 
 /* Within ereport(): hints at the choice nearest to `wrong`, or lists them all. */
 extern int errhint_nearest(const char *wrong, const char *const *choices);
+/* Within ereport(): the SQLSTATE and the message for a wrong value. */
+extern int errmsg_invalid_option(const char *name, const char *value);

@@ -14,6 +14,7 @@
 #include "store/table.h"
 
 #define STORE_HEADER_KEY (-1)
+#define STORE_MAX_KEYS 4
 
 typedef enum StoreKind
 {
@@ -56,6 +57,9 @@ extern bool store_is_needed(const Table *table, StoreKind kind);
  * Close it with table_close(store, NoLock).
  */
 extern Relation store_open(const Table *table, StoreKind kind, LOCKMODE mode);
+
+/* InvalidOid until a restore has reached it. */
+extern Oid store_primary_key(Relation store);
 
 /*
  * The rows whose first `key_count` columns equal `keys`, through the primary key; with no keys,

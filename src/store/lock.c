@@ -1,0 +1,16 @@
+#include "postgres.h"
+
+#include "catalog/pg_foreign_table.h"
+#include "miscadmin.h"
+#include "storage/lock.h"
+
+#include "store/lock.h"
+
+bool
+table_lock(const Table *table, TableLock lock, bool wait)
+{
+	LOCKTAG tag;
+
+	SET_LOCKTAG_OBJECT(tag, MyDatabaseId, ForeignTableRelationId, table->relid, lock);
+	return LockAcquire(&tag, ExclusiveLock, false, !wait) != LOCKACQUIRE_NOT_AVAIL;
+}

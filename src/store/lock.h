@@ -1,0 +1,13 @@
+/* Locks on a table that conflict with no lock of PostgreSQL's, held to the transaction's end. */
+#pragma once
+
+#include "store/table.h"
+
+typedef enum TableLock
+{
+	TABLE_LOCK_TURN,
+	TABLE_LOCK_ACTIVATION,
+} TableLock;
+
+/* Without `wait`, returns false if another transaction has it. */
+extern bool table_lock(const Table *table, TableLock lock, bool wait);

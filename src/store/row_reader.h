@@ -1,0 +1,27 @@
+/* Reads a table's rows without the planner, for ANALYZE and for checking new constraints. */
+#pragma once
+
+#include "executor/tuptable.h"
+
+#include "store/segment_list.h"
+
+typedef struct RowReader RowReader;
+
+/*
+ * Reads the attributes in `attnums`, which are offset as pull_varattnos() gives them, of `count`
+ * segments. It belongs to the current memory context.
+ */
+extern RowReader *row_reader_begin(const Table *table, Snapshot snapshot,
+								   const OlapSegment *segments, int count,
+								   const Bitmapset *attnums);
+
+/* Moves on by `count` rows, without converting them; false if there are not so many. */
+extern bool row_reader_advance(RowReader *reader, int64 count);
+
+/*
+ * Puts the row last moved to into a virtual slot of the table's row type, allocating in the current
+ * memory context. Attributes that are not read are NULL.
+ */
+extern void row_reader_fill(const RowReader *reader, TupleTableSlot *slot);
+
+extern void row_reader_end(RowReader *reader);

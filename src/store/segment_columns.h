@@ -1,0 +1,32 @@
+/* The columns of the segment list and of the chunks, counted from 0. */
+#pragma once
+
+#include "store/table.h"
+
+typedef enum SegmentColumn
+{
+	SEGMENT_ID,
+	SEGMENT_ROW_COUNT,
+	SEGMENT_STORED_BYTES,
+	SEGMENT_CHUNK_COUNT,
+	SEGMENT_CREATED,
+	SEGMENT_TIME_COLUMN, /* the id of the column that the next two are of */
+	SEGMENT_MIN_TIME,
+	SEGMENT_MAX_TIME,
+	SEGMENT_SEALED,
+	SEGMENT_SUMMARY,     /* in the header row: segment_list_signature() */
+	SEGMENT_FIRST_CHUNK, /* so that a small segment is one row */
+	SEGMENT_COLUMNS,
+} SegmentColumn;
+
+typedef enum ChunkColumn
+{
+	CHUNK_SEGMENT_ID,
+	CHUNK_NUMBER, /* from 1 */
+	CHUNK_DATA,
+	CHUNK_COLUMNS,
+} ChunkColumn;
+
+/* Names the stores' version and the encoding of their text, which a restore cannot convert. */
+extern char *segment_list_signature(void);
+extern void segment_list_check_signature(const Table *table, Datum signature, bool isnull);

@@ -1,0 +1,347 @@
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "catalog/pg_foreign_data_wrapper.h"
+#include "catalog/pg_foreign_server.h"
+#include "catalog/pg_foreign_table.h"
+#include "datatype/timestamp.h"
+#include "foreign/foreign.h"
+#include "miscadmin.h"
+#include "utils/hsearch.h"
+#include "utils/inval.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+
+#include "bridge/codec.h"
+#include "store/options.h"
+#include "store/table_state.h"
+
+#define DEFAULT_SEGMENT_SIZE (INT64CONST(256) << 20)
+#define DEFAULT_SEGMENT_ROWS (INT64CONST(1) << 21)
+#define DEFAULT_SEAL_AFTER USECS_PER_HOUR
+#define DEFAULT_FLUSH_INTERVAL (USECS_PER_SEC / 10)
+
+typedef struct CacheEntry
+{
+	Oid relid;
+	Table *table;
+} CacheEntry;
+
+void (*table_changed_hook)(Oid relid);
+
+static HTAB *cache;
+
+void
+table_announce_change(Oid relid)
+{
+	if (table_changed_hook != NULL)
+		table_changed_hook(relid);
+}
+
+static void
+forget(CacheEntry *entry)
+{
+	Table *table = entry->table;
+
+	hash_search(cache, &entry->relid, HASH_REMOVE, NULL);
+	unpin_for_cache(&table->state->pin);
+}
+
+/* Every change to a description takes an exclusive lock on the table and invalidates it. */
+static void
+on_relation_invalidated(Datum argument, Oid relid)
+{
+	HASH_SEQ_STATUS scan;
+	CacheEntry *entry;
+
+	if (cache == NULL)
+		return;
+	if (OidIsValid(relid))
+	{
+		if ((entry = hash_search(cache, &relid, HASH_FIND, NULL)) != NULL)
+			forget(entry);
+		return;
+	}
+	hash_seq_init(&scan, cache);
+	while ((entry = hash_seq_search(&scan)) != NULL)
+		forget(entry);
+}
+
+void
+table_cache_init(void)
+{
+	CacheRegisterRelcacheCallback(on_relation_invalidated, 0);
+}
+
+/* An OID column of a cached catalog row, or InvalidOid if there is no such row. */
+static Oid
+referenced_oid(int syscache, AttrNumber column, Oid key)
+{
+	return GetSysCacheOid1(syscache, column, ObjectIdGetDatum(key));
+}
+
+bool
+server_is_olap(Oid server)
+{
+	Oid wrapper = referenced_oid(FOREIGNSERVEROID, Anum_pg_foreign_server_srvfdw, server);
+	Oid handler =
+		referenced_oid(FOREIGNDATAWRAPPEROID, Anum_pg_foreign_data_wrapper_fdwhandler, wrapper);
+	char *name = OidIsValid(handler) ? get_func_name(handler) : NULL;
+
+	return name != NULL && strcmp(name, "olap_fdw_handler") == 0;
+}
+
+bool
+table_is_olap(Oid relid)
+{
+	if (cache != NULL && hash_search(cache, &relid, HASH_FIND, NULL) != NULL)
+		return true;
+
+	Oid server = referenced_oid(FOREIGNTABLEREL, Anum_pg_foreign_table_ftserver, relid);
+
+	return OidIsValid(server) && server_is_olap(server);
+}
+
+List *
+table_list_all(void)
+{
+	Relation catalog = table_open(ForeignTableRelationId, AccessShareLock);
+	SysScanDesc scan = systable_beginscan(catalog, ForeignTableRelidIndexId, true, NULL, 0, NULL);
+	List *relids = NIL;
+	HeapTuple tuple;
+
+	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	{
+		Form_pg_foreign_table form = (Form_pg_foreign_table) GETSTRUCT(tuple);
+
+		if (server_is_olap(form->ftserver))
+			relids = lappend_oid(relids, form->ftrelid);
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return relids;
+}
+
+static void
+describe_column(Form_pg_attribute attribute, TableColumn *column, OlapColumn *engine)
+{
+	const char *value;
+
+	column->attnum = attribute->attnum;
+	column->type = attribute->atttypid;
+	column->options = GetForeignColumnOptions(attribute->attrelid, attribute->attnum);
+	engine->name = pstrdup(NameStr(attribute->attname));
+	engine->type = codec_engine_type(attribute->atttypid);
+	if ((value = option_find(column->options, OPTION_COLUMN_ID)) != NULL)
+		engine->id = (uint32) option_parse_count(OPTION_COLUMN_ID, value, 1, PG_INT32_MAX);
+	if ((value = option_find(column->options, OPTION_MISSING)) != NULL)
+		engine->missing = option_parse_missing(value);
+	if ((value = option_find(column->options, "encoding")) != NULL)
+		engine->encoding = option_parse_encoding(value);
+	if ((value = option_find(column->options, "index")) != NULL)
+		engine->indexes = option_parse_indexes(value);
+}
+
+static void
+describe_columns(Table *table, TupleDesc attributes)
+{
+	TableColumn *columns = palloc0(attributes->natts * sizeof(TableColumn));
+	OlapColumn *engine_columns = palloc0(attributes->natts * sizeof(OlapColumn));
+	int count = 0;
+
+	for (int i = 0; i < attributes->natts; i++)
+	{
+		if (TupleDescAttr(attributes, i)->attisdropped)
+			continue;
+		describe_column(TupleDescAttr(attributes, i), &columns[count], &engine_columns[count]);
+		count++;
+	}
+	table->columns = columns;
+	table->engine.columns = engine_columns;
+	table->engine.column_count = count;
+}
+
+/* DDL has checked the names, but a column can also vanish with a temporary type. */
+static int *
+positions_named_by(const Table *table, const char *option, int *count)
+{
+	const char *value = option_find(table->options, option);
+	List *names = value != NULL ? option_parse_names(option, value) : NIL;
+	int *positions = palloc(list_length(names) * sizeof(int));
+	ListCell *cell;
+
+	*count = 0;
+	foreach(cell, names)
+	{
+		int position = table_column_position(table, get_attnum(table->relid, lfirst(cell)));
+
+		if (position >= 0)
+			positions[(*count)++] = position;
+	}
+	return positions;
+}
+
+static void
+describe_options(Table *table)
+{
+	OlapTable *engine = &table->engine;
+	const char *value = option_find(table->options, OPTION_STORAGE_ID);
+	int time_count;
+	const int *time_columns = positions_named_by(table, "time_column", &time_count);
+
+	if (value == NULL)
+		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+						errmsg("olap table \"%s\" has no storage yet", engine->name)));
+	engine->storage_id = option_parse_storage_id(value);
+	engine->time_column = time_count > 0 ? time_columns[0] : -1;
+	engine->sort_by = positions_named_by(table, "sort_by", &engine->sort_by_count);
+
+	value = option_find(table->options, "segment_size");
+	engine->segment_size = value ? option_parse_segment_size(value) : DEFAULT_SEGMENT_SIZE;
+	value = option_find(table->options, "segment_rows");
+	engine->segment_rows = value ? option_parse_segment_rows(value) : DEFAULT_SEGMENT_ROWS;
+	value = option_find(table->options, "seal_after");
+	table->seal_after = value ? option_parse_duration("seal_after", value) : DEFAULT_SEAL_AFTER;
+	value = option_find(table->options, "flush_interval");
+	table->flush_interval =
+		value ? option_parse_duration("flush_interval", value) : DEFAULT_FLUSH_INTERVAL;
+}
+
+static void
+release_segment_list(void *argument)
+{
+	TableState *state = argument;
+
+	if (state->segment_list != NULL)
+		unpin_for_cache(state->segment_list);
+}
+
+static Table *
+describe(Relation relation)
+{
+	Table *table = palloc0(sizeof(Table));
+	MemoryContextCallback *on_deleted = palloc(sizeof(MemoryContextCallback));
+
+	table->relid = RelationGetRelid(relation);
+	table->schema = RelationGetNamespace(relation);
+	table->owner = relation->rd_rel->relowner;
+	table->options = GetForeignTable(table->relid)->options;
+	table->engine.name = pstrdup(RelationGetRelationName(relation));
+	table->engine.database = MyDatabaseId;
+	describe_columns(table, RelationGetDescr(relation));
+	describe_options(table);
+
+	table->state = palloc0(sizeof(TableState));
+	for (StoreKind kind = 0; kind < STORE_KINDS; kind++)
+		store_name(&table->state->store_names[kind], table->engine.storage_id, kind);
+	on_deleted->func = release_segment_list;
+	on_deleted->arg = table->state;
+	MemoryContextRegisterResetCallback(CurrentMemoryContext, on_deleted);
+	return table;
+}
+
+static CacheEntry *
+add_to_cache(Relation relation)
+{
+	MemoryContext memory =
+		AllocSetContextCreate(CurrentMemoryContext, "olap table", ALLOCSET_SMALL_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(memory);
+	Table *table = describe(relation);
+	CacheEntry *entry = hash_search(cache, &table->relid, HASH_ENTER, NULL);
+
+	MemoryContextSwitchTo(caller);
+	pin_for_cache(&table->state->pin, memory);
+	entry->table = table;
+	return entry;
+}
+
+const Table *
+table_describe(Relation relation)
+{
+	Oid relid = RelationGetRelid(relation);
+
+	if (cache == NULL)
+	{
+		HASHCTL control = {.keysize = sizeof(Oid), .entrysize = sizeof(CacheEntry)};
+
+		cache = hash_create("olap tables", 16, &control, HASH_ELEM | HASH_BLOBS);
+	}
+
+	CacheEntry *entry = hash_search(cache, &relid, HASH_FIND, NULL);
+
+	if (entry == NULL)
+		entry = add_to_cache(relation);
+	pin_for_current_context(&entry->table->state->pin);
+	return entry->table;
+}
+
+void
+table_require_column_ids(const Table *table)
+{
+	for (int i = 0; i < table->engine.column_count; i++)
+	{
+		if (table->engine.columns[i].id == 0)
+			ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+							errmsg("column \"%s\" of olap table \"%s\" has no id",
+								   table->engine.columns[i].name, table->engine.name),
+							errhint("Finish restoring the table, or create it without the option "
+									"\"" OPTION_STORAGE_ID "\".")));
+	}
+}
+
+int
+table_column_position(const Table *table, AttrNumber attnum)
+{
+	/* Only dropped columns put a column before the place that its number gives. */
+	for (int i = Min(attnum, table->engine.column_count) - 1; i >= 0; i--)
+	{
+		if (table->columns[i].attnum == attnum)
+			return i;
+	}
+	return -1;
+}
+
+static int
+position_among(const Table *table, int position, const AttrNumber *attnums, int count)
+{
+	for (int i = 0; position >= 0 && i < count; i++)
+	{
+		if (attnums[i] == table->columns[position].attnum)
+			return i;
+	}
+	return -1;
+}
+
+OlapTable *
+table_with_columns(const Table *table, const AttrNumber *attnums, int count)
+{
+	const OlapTable *whole = &table->engine;
+	OlapTable *part = palloc(sizeof(OlapTable));
+	OlapColumn *columns = palloc(count * sizeof(OlapColumn));
+	int *sort_by = palloc(whole->sort_by_count * sizeof(int));
+	int sorted = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		int position = table_column_position(table, attnums[i]);
+
+		if (position < 0)
+			elog(ERROR, "olap table \"%s\" has no attribute %d", whole->name, attnums[i]);
+		columns[i] = whole->columns[position];
+	}
+	while (sorted < whole->sort_by_count &&
+		   (sort_by[sorted] = position_among(table, whole->sort_by[sorted], attnums, count)) >= 0)
+		sorted++;
+
+	*part = *whole;
+	part->columns = columns;
+	part->column_count = count;
+	part->sort_by = sort_by;
+	part->sort_by_count = sorted;
+	part->time_column = position_among(table, whole->time_column, attnums, count);
+	return part;
+}
