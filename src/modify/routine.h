@@ -1,0 +1,6 @@
+/* The foreign-data callbacks of INSERT, COPY and TRUNCATE. */
+#pragma once
+
+#include "foreign/fdwapi.h"
+
+extern void modify_fill_routine(FdwRoutine *routine);
