@@ -1,0 +1,274 @@
+#include "postgres.h"
+
+#include "access/relation.h"
+#include "catalog/pg_foreign_server.h"
+#include "foreign/foreign.h"
+#include "miscadmin.h"
+#include "pgtime.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+
+#include "bridge/codec.h"
+#include "ddl/catalog.h"
+#include "ddl/definition.h"
+#include "store/lifecycle.h"
+#include "store/options.h"
+
+static const char *const options_that_name_columns[] = {"time_column", "sort_by"};
+
+const Table *
+definition_of(Oid relid)
+{
+	Relation relation = relation_open(relid, AccessShareLock);
+	const Table *table = table_describe(relation);
+
+	relation_close(relation, NoLock);
+	return table;
+}
+
+void
+definition_number_column(Oid relid, AttrNumber attnum)
+{
+	const char *last = option_find(GetForeignTable(relid)->options, OPTION_LAST_COLUMN_ID);
+	int64 last_id =
+		option_parse_count(OPTION_LAST_COLUMN_ID, last ? last : "", 0, PG_INT32_MAX - 1);
+	char *id = psprintf("%d", (int) last_id + 1);
+
+	set_table_option(relid, OPTION_LAST_COLUMN_ID, id);
+	set_column_option(relid, attnum, OPTION_COLUMN_ID, id);
+	set_column_option(relid, attnum, OPTION_MISSING, NULL);
+}
+
+static void
+assign_ids(Oid relid)
+{
+	Relation relation = relation_open(relid, NoLock);
+	int column_count = RelationGetNumberOfAttributes(relation);
+	uint64 storage_id;
+
+	/* While it is open, each change would rebuild its cache entry. */
+	relation_close(relation, NoLock);
+	if (!pg_strong_random(&storage_id, sizeof(storage_id)))
+		elog(ERROR, "could not generate a random storage id");
+	set_table_option(relid, OPTION_STORAGE_ID,
+					 psprintf("%016llx", (unsigned long long) storage_id));
+	set_table_option(relid, OPTION_LAST_COLUMN_ID, "0");
+	for (int attnum = 1; attnum <= column_count; attnum++)
+		definition_number_column(relid, (AttrNumber) attnum);
+}
+
+void
+definition_create(Oid relid)
+{
+	List *options = GetForeignTable(relid)->options;
+
+	if (option_find(options, OPTION_STORAGE_ID) != NULL)
+	{
+		definition_check_storage_id(definition_of(relid));
+		definition_check(definition_of(relid));
+		definition_check_stream(definition_of(relid));
+		stores_link(relid);
+		return;
+	}
+
+	if (option_find(options, "time_zone") == NULL)
+		set_table_option(relid, "time_zone", pg_get_timezone_name(session_timezone));
+	assign_ids(relid);
+
+	const Table *table = definition_of(relid);
+
+	definition_check(table);
+	definition_check_stream(table);
+	for (StoreKind kind = 0; kind < STORE_KINDS; kind++)
+	{
+		if (store_is_needed(table, kind))
+			store_create(table, kind);
+	}
+}
+
+static bool
+is_time(OlapType type)
+{
+	return type == OLAP_DATE || type == OLAP_TIMESTAMP || type == OLAP_TIMESTAMPTZ;
+}
+
+static void
+refuse_type(const Table *table, int position, const char *option, const char *hint)
+{
+	ereport(ERROR, (errcode(ERRCODE_DATATYPE_MISMATCH),
+					errmsg("option \"%s\" does not apply to column \"%s\" of type %s", option,
+						   table->engine.columns[position].name,
+						   format_type_be(table->columns[position].type)),
+					errhint("%s", hint)));
+}
+
+static void
+require_time(const Table *table, int position, const char *option)
+{
+	if (!is_time(table->engine.columns[position].type))
+		refuse_type(table, position, option, "It needs a date, timestamp or timestamptz.");
+}
+
+static void
+require_native(const Table *table, int position, const char *option)
+{
+	if (table->engine.columns[position].type == OLAP_OPAQUE)
+		refuse_type(table, position, option,
+					"It needs a boolean, integer, float, numeric, date, timestamp, timestamptz, "
+					"text, varchar or uuid.");
+}
+
+static void
+check_column(const Table *table, int position)
+{
+	const TableColumn *column = &table->columns[position];
+
+	if (!codec_supports(column->type))
+		ereport(ERROR,
+				(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				 errmsg("column \"%s\" has type %s, which is internal to PostgreSQL",
+						table->engine.columns[position].name, format_type_be(column->type))));
+	if (table->engine.columns[position].indexes != 0)
+		require_native(table, position, "index");
+	if (option_find(column->options, "time_unit") != NULL)
+		require_time(table, position, "time_unit");
+}
+
+static void
+refuse_unknown_column(const Table *table, const char *option, const char *name)
+{
+	const char **choices = palloc0((table->engine.column_count + 1) * sizeof(char *));
+
+	for (int i = 0; i < table->engine.column_count; i++)
+		choices[i] = table->engine.columns[i].name;
+	ereport(ERROR, (errcode(ERRCODE_UNDEFINED_COLUMN),
+					errmsg("column \"%s\" named in option \"%s\" does not exist", name, option),
+					errhint_nearest(name, choices)));
+}
+
+static List *
+names_in(List *options, const char *option)
+{
+	const char *value = option_find(options, option);
+
+	return value != NULL ? option_parse_names(option, value) : NIL;
+}
+
+static void
+check_names(const Table *table, const char *option)
+{
+	List *names = names_in(table->options, option);
+	Bitmapset *seen = NULL;
+	ListCell *cell;
+
+	foreach(cell, names)
+	{
+		const char *name = lfirst(cell);
+		int position = table_column_position(table, get_attnum(table->relid, name));
+
+		if (position < 0)
+			refuse_unknown_column(table, option, name);
+		if (bms_is_member(position, seen))
+			ereport(ERROR, (errcode(ERRCODE_DUPLICATE_COLUMN),
+							errmsg("column \"%s\" appears twice in option \"%s\"", name, option)));
+		seen = bms_add_member(seen, position);
+	}
+}
+
+void
+definition_check(const Table *table)
+{
+	for (int i = 0; i < table->engine.column_count; i++)
+		check_column(table, i);
+	for (size_t i = 0; i < lengthof(options_that_name_columns); i++)
+		check_names(table, options_that_name_columns[i]);
+	if (table->engine.time_column >= 0)
+		require_time(table, table->engine.time_column, "time_column");
+	for (int i = 0; i < table->engine.sort_by_count; i++)
+		require_native(table, table->engine.sort_by[i], "sort_by");
+}
+
+static bool
+may_use_server(Oid server)
+{
+#if PG_VERSION_NUM >= 160000
+	return object_aclcheck(ForeignServerRelationId, server, GetUserId(), ACL_USAGE) == ACLCHECK_OK;
+#else
+	return pg_foreign_server_aclcheck(server, GetUserId(), ACL_USAGE) == ACLCHECK_OK;
+#endif
+}
+
+void
+definition_check_stream(const Table *table)
+{
+	const char *name = option_find(table->options, "stream_server");
+	ForeignServer *server = name != NULL
+								? GetForeignServerByName(name, false)
+								: GetForeignServer(GetForeignTable(table->relid)->serverid);
+
+	if (name == NULL && option_find(table->options, "topic") == NULL)
+		return;
+	if (!server_is_olap(server->serverid) || option_find(server->options, "brokers") == NULL)
+		ereport(ERROR, (errcode(ERRCODE_FDW_OPTION_NAME_NOT_FOUND),
+						errmsg("server \"%s\" has no Kafka brokers", server->servername),
+						errhint("Create a server of olap_fdw with the option \"brokers\", and name "
+								"it in SERVER or in the option \"stream_server\".")));
+	if (!may_use_server(server->serverid))
+		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FOREIGN_SERVER, server->servername);
+}
+
+void
+definition_check_storage_id(const Table *table)
+{
+	List *tables = tables_with_storage_id(table->schema, table->engine.storage_id);
+
+	tables = list_delete_oid(tables, table->relid);
+	if (tables != NIL)
+		ereport(ERROR, (errcode(ERRCODE_DUPLICATE_OBJECT),
+						errmsg("olap table \"%s\" already has this storage id",
+							   get_rel_name(linitial_oid(tables))),
+						errhint("To create a new table, leave out the option \"" OPTION_STORAGE_ID
+								"\".")));
+}
+
+static void
+rename_in_option(Oid relid, const char *option, const char *old_name, const char *new_name)
+{
+	List *names = names_in(GetForeignTable(relid)->options, option);
+	bool is_named = false;
+	StringInfoData value;
+	ListCell *cell;
+
+	initStringInfo(&value);
+	foreach(cell, names)
+	{
+		bool matches = strcmp(lfirst(cell), old_name) == 0;
+		const char *name = matches ? new_name : lfirst(cell);
+
+		is_named |= matches;
+		if (name != NULL)
+			appendStringInfo(&value, "%s%s", value.len > 0 ? ", " : "", quote_identifier(name));
+	}
+	if (is_named && new_name == NULL)
+		ereport(NOTICE, errmsg("removing column \"%s\" from option \"%s\" of olap table \"%s\"",
+							   old_name, option, get_rel_name(relid)));
+	if (is_named)
+		set_table_option(relid, option, value.len > 0 ? value.data : NULL);
+}
+
+void
+definition_rename_column(Oid relid, const char *old_name, const char *new_name)
+{
+	for (size_t i = 0; i < lengthof(options_that_name_columns); i++)
+		rename_in_option(relid, options_that_name_columns[i], old_name, new_name);
+	if (new_name == NULL || option_find(GetForeignTable(relid)->options, "topic") == NULL)
+		return;
+
+	/* The messages still have the old name. */
+	AttrNumber attnum = get_attnum(relid, new_name);
+
+	if (option_find(GetForeignColumnOptions(relid, attnum), "source") == NULL)
+		set_column_option(relid, attnum, "source", old_name);
+}

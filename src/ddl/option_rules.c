@@ -1,0 +1,258 @@
+#include "postgres.h"
+
+#include "catalog/pg_attribute.h"
+#include "catalog/pg_foreign_server.h"
+#include "catalog/pg_foreign_table.h"
+#include "catalog/pg_user_mapping.h"
+#include "commands/defrem.h"
+#include "pgtime.h"
+#include "utils/builtins.h"
+
+#include "ddl/option_rules.h"
+#include "store/options.h"
+
+#define MAX_TOPIC_LENGTH 249
+#define TOPIC_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+
+#define ON_TABLE ForeignTableRelationId
+#define ON_COLUMN AttributeRelationId
+#define ON_SERVER ForeignServerRelationId
+#define ON_MAPPING UserMappingRelationId
+
+typedef struct OptionRule
+{
+	const char *name;
+	Oid catalog;
+	void (*check)(const char *name, const char *value); /* NULL: its feature is not built */
+	bool internal;                                      /* never suggested */
+} OptionRule;
+
+static void
+check_not_empty(const char *name, const char *value)
+{
+	if (option_trim(value)[0] == '\0')
+		ereport(ERROR, (errmsg_invalid_option(name, value), errhint("It must not be empty.")));
+}
+
+static void
+check_names(const char *name, const char *value)
+{
+	option_parse_names(name, value);
+}
+
+static void
+check_one_name(const char *name, const char *value)
+{
+	if (list_length(option_parse_names(name, value)) != 1)
+		ereport(ERROR, (errmsg_invalid_option(name, value), errhint("Give one column.")));
+}
+
+static void
+check_time_zone(const char *name, const char *value)
+{
+	pg_tz *zone = pg_tzset(option_trim(value));
+
+	if (zone == NULL || !pg_tz_acceptable(zone))
+		ereport(ERROR, (errmsg_invalid_option(name, value),
+						errhint("Give a name from pg_timezone_names, such as 'Europe/Paris'.")));
+}
+
+static void
+check_duration(const char *name, const char *value)
+{
+	option_parse_duration(name, value);
+}
+
+static void
+check_id(const char *name, const char *value)
+{
+	option_parse_count(name, value, 0, PG_INT32_MAX);
+}
+
+/* For the options that have a parser of their own. */
+#define DEFINE_CHECK(option)                                                                       \
+	static void check_##option(const char *name, const char *value)                                \
+	{                                                                                              \
+		option_parse_##option(value);                                                              \
+	}
+DEFINE_CHECK(storage_id)
+DEFINE_CHECK(segment_size)
+DEFINE_CHECK(segment_rows)
+DEFINE_CHECK(encoding)
+DEFINE_CHECK(indexes)
+DEFINE_CHECK(missing)
+
+static void
+check_topic(const char *name, const char *value)
+{
+	size_t length = strlen(value);
+
+	if (length == 0 || length > MAX_TOPIC_LENGTH || strspn(value, TOPIC_CHARACTERS) != length)
+		ereport(ERROR, (errmsg_invalid_option(name, value),
+						errhint("A topic's name has 1 to %d letters, digits, dots, underscores and "
+								"hyphens, and no spaces.",
+								MAX_TOPIC_LENGTH)));
+}
+
+static void
+check_format(const char *name, const char *value)
+{
+	static const char *const built[] = {"json", NULL};
+	static const char *const unbuilt[] = {"csv", "avro", "protobuf", "debezium", NULL};
+
+	if (option_find_choice(value, unbuilt) >= 0)
+		ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+						errmsg("format \"%s\" is not supported yet", value)));
+	option_parse_choice(name, value, built);
+}
+
+static void
+check_start_from(const char *name, const char *value)
+{
+	static const char *const ends[] = {"earliest", "latest", NULL};
+
+	if (option_find_choice(value, ends) >= 0)
+		return;
+	/* This also keeps out 'now' and 'today', which would mean another time at each reading. */
+	if (strpbrk(value, "0123456789") == NULL)
+		ereport(ERROR, (errmsg_invalid_option(name, value),
+						errhint("Give earliest, latest or a timestamp.")));
+	option_parse_with(name, timestamptz_in, CStringGetDatum(value));
+}
+
+static void
+check_on_error(const char *name, const char *value)
+{
+	static const char *const choices[] = {"reject", "stop", NULL};
+
+	option_parse_choice(name, value, choices);
+}
+
+static void
+check_time_unit(const char *name, const char *value)
+{
+	static const char *const units[] = {"s", "ms", "us", "ns", "days", NULL};
+
+	option_parse_choice(name, value, units);
+}
+
+static void
+check_source(const char *name, const char *value)
+{
+	check_not_empty(name, value);
+	if (value[0] == '.' || value[strlen(value) - 1] == '.' || strstr(value, "..") != NULL)
+		ereport(ERROR, (errmsg_invalid_option(name, value),
+						errhint("Give field names separated by dots, such as 'user.id'.")));
+}
+
+static const OptionRule rules[] = {
+	{"time_column", ON_TABLE, check_one_name},
+	{"time_zone", ON_TABLE, check_time_zone},
+	{"sort_by", ON_TABLE, check_names},
+	{"segment_size", ON_TABLE, check_segment_size},
+	{"segment_rows", ON_TABLE, check_segment_rows},
+	{"seal_after", ON_TABLE, check_duration},
+	{"topic", ON_TABLE, check_topic},
+	{"stream_server", ON_TABLE, check_not_empty},
+	{"format", ON_TABLE, check_format},
+	{"start_from", ON_TABLE, check_start_from},
+	{"on_error", ON_TABLE, check_on_error},
+	{"flush_interval", ON_TABLE, check_duration},
+	{OPTION_STORAGE_ID, ON_TABLE, check_storage_id, .internal = true},
+	{OPTION_LAST_COLUMN_ID, ON_TABLE, check_id, .internal = true},
+	{"partition_by", ON_TABLE},
+	{"partitions", ON_TABLE},
+	{"star_tree", ON_TABLE},
+	{"star_tree_leaf_rows", ON_TABLE},
+	{"retention", ON_TABLE},
+	{"tablespace", ON_TABLE},
+	{"primary_key", ON_TABLE},
+	{"version_column", ON_TABLE},
+	{"delete_column", ON_TABLE},
+	{"max_rows_per_second", ON_TABLE},
+
+	{"index", ON_COLUMN, check_indexes},
+	{"encoding", ON_COLUMN, check_encoding},
+	{"source", ON_COLUMN, check_source},
+	{"time_unit", ON_COLUMN, check_time_unit},
+	{OPTION_COLUMN_ID, ON_COLUMN, check_id, .internal = true},
+	{OPTION_MISSING, ON_COLUMN, check_missing, .internal = true},
+
+	{"brokers", ON_SERVER, check_not_empty},
+	{"schema_registry", ON_SERVER},
+	{"security_protocol", ON_SERVER},
+	{"sasl_mechanism", ON_SERVER},
+	{"ssl_ca_location", ON_SERVER},
+
+	{"username", ON_MAPPING},
+	{"password", ON_MAPPING},
+	{"registry_username", ON_MAPPING},
+	{"registry_password", ON_MAPPING},
+};
+
+static const char *
+object_kind(Oid catalog)
+{
+	switch (catalog)
+	{
+		case ON_TABLE:
+			return "table";
+		case ON_COLUMN:
+			return "column";
+		case ON_SERVER:
+			return "server";
+		case ON_MAPPING:
+			return "user mapping";
+		default:
+			return "wrapper";
+	}
+}
+
+static void
+refuse_unknown(const char *name, Oid catalog, const OptionRule *elsewhere)
+{
+	const char *choices[lengthof(rules) + 1] = {NULL};
+	int count = 0;
+
+	for (size_t i = 0; i < lengthof(rules); i++)
+	{
+		if (rules[i].catalog == catalog && rules[i].check != NULL && !rules[i].internal)
+			choices[count++] = rules[i].name;
+	}
+	ereport(ERROR, (errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+					errmsg("invalid %s option \"%s\"", object_kind(catalog), name),
+					elsewhere != NULL
+						? errhint("It is an option of a %s.", object_kind(elsewhere->catalog))
+						: errhint_nearest(name, choices)));
+}
+
+static const OptionRule *
+find_rule(const char *name)
+{
+	for (size_t i = 0; i < lengthof(rules); i++)
+	{
+		if (strcmp(rules[i].name, name) == 0)
+			return &rules[i];
+	}
+	return NULL;
+}
+
+void
+options_validate(List *options, Oid catalog)
+{
+	ListCell *cell;
+
+	foreach(cell, options)
+	{
+		DefElem *option = lfirst_node(DefElem, cell);
+		const OptionRule *rule = find_rule(option->defname);
+
+		if (rule == NULL || rule->catalog != catalog)
+			refuse_unknown(option->defname, catalog, rule);
+		else if (rule->check == NULL)
+			ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+							errmsg("option \"%s\" is not supported yet", rule->name)));
+		else
+			rule->check(rule->name, defGetString(option));
+	}
+}
