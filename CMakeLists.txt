@@ -39,6 +39,9 @@ file(WRITE ${CMAKE_BINARY_DIR}/link_flags "${LINK_FLAGS} -lstdc++ -lm -pthread\n
 add_executable(mock_broker test/kafka/mock_broker.cc)
 target_link_libraries(mock_broker rdkafka)
 
+add_executable(memory_bandwidth bench/memory_bandwidth.cc)
+target_link_libraries(memory_bandwidth Threads::Threads)
+
 if(OLAP_TESTS)
   enable_testing()
   find_package(GTest REQUIRED)

@@ -87,6 +87,7 @@ test-isolation: extension
 	@$(call installcheck_on_scratch,REGRESS= $(if $(T),ISOLATION='$(T)'),isolation)
 
 test-python: extension
+	@$(BUILD_ENGINE) --target mock_broker
 	scripts/python -m pytest $(T)
 
 lint: configure-tests
@@ -97,9 +98,11 @@ format:
 	scripts/python scripts/lint.py --format $(FILES)
 
 demo: extension
-	@scripts/python -m demo $(ARGS)
+	@$(BUILD_ENGINE) --target mock_broker
+	@scripts/python -u -m scripts.demo $(ARGS)
 
 bench: extension
+	@$(BUILD_ENGINE) --target memory_bandwidth
 	OLAP_REQUIREMENTS=bench/requirements.txt scripts/python -m bench $(ARGS)
 
 .PHONY: FORCE packages extension configure-tests test $(SUITES) lint format demo bench

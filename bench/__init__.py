@@ -1,0 +1,1 @@
+"""Measures olap_fdw beside DuckDB, ClickHouse and heap tables; see docs/benchmarks.md."""
