@@ -31,8 +31,17 @@ void for_each_slot(uint64_t hash, uint64_t slots, const Visit& visit) {
   }
 }
 
-template <typename Code>
-std::string write_zones(std::span<const Code> codes, const CodeBook& book) {
+}  // namespace
+
+uint64_t bloom_hash(int64_t word) {
+  return XXH3_64bits(&word, sizeof(word));
+}
+
+uint64_t bloom_hash(std::string_view bytes) {
+  return XXH3_64bits(bytes.data(), bytes.size());
+}
+
+std::string write_bloom(std::span<const uint64_t> codes, const CodeBook& book) {
   const size_t blocks = (codes.size() / (size_t{kZones} * kBlockRows)) + 1;
   const auto zone_rows = static_cast<uint32_t>(blocks * kBlockRows);
   const auto values = std::min<uint64_t>({zone_rows, codes.size(), book.max_code}) + 1;
@@ -45,7 +54,7 @@ std::string write_zones(std::span<const Code> codes, const CodeBook& book) {
     checkpoint();
     const uint64_t zone = uint64_t{1} << (first / zone_rows);
     uint64_t previous = kNullCode;
-    for (const Code code :
+    for (const uint64_t code :
          codes.subspan(first, std::min<size_t>(kBlockRows, codes.size() - first))) {
       if (code != kNullCode && code != previous) {
         const uint64_t hash = book.kind == CodeBook::Kind::kBytes ? bloom_hash(book.bytes(code))
@@ -56,24 +65,6 @@ std::string write_zones(std::span<const Code> codes, const CodeBook& book) {
     }
   }
   return out;
-}
-
-}  // namespace
-
-uint64_t bloom_hash(int64_t word) {
-  return XXH3_64bits(&word, sizeof(word));
-}
-
-uint64_t bloom_hash(std::string_view bytes) {
-  return XXH3_64bits(bytes.data(), bytes.size());
-}
-
-std::string write_bloom(std::span<const uint32_t> codes, const CodeBook& book) {
-  return write_zones(codes, book);
-}
-
-std::string write_bloom(std::span<const uint64_t> codes, const CodeBook& book) {
-  return write_zones(codes, book);
 }
 
 Bloom::Bloom(std::string_view bytes, uint32_t row_count) : row_count_(row_count) {

@@ -22,7 +22,6 @@ namespace olap {
 uint64_t bloom_hash(int64_t word);
 uint64_t bloom_hash(std::string_view bytes);
 
-std::string write_bloom(std::span<const uint32_t> codes, const CodeBook& book);
 std::string write_bloom(std::span<const uint64_t> codes, const CodeBook& book);
 
 // Borrows its bytes, which are aligned to 8. Throws Damage if they are malformed.

@@ -34,15 +34,14 @@ void for_each_row(size_t rows, const Visit& visit) {
 }
 
 // The rows in the order of their codes, by a radix sort.
-template <typename Code>
-Buffer order_by_code(std::span<const Code> codes, uint64_t max_code) {
+Buffer order_by_code(std::span<const uint64_t> codes, uint64_t max_code) {
   constexpr int kDigitBits = 11;
   constexpr size_t kDigits = size_t{1} << kDigitBits;
   Buffer order(codes.size() * sizeof(uint32_t));
   Buffer sorted(order.size());
   std::iota(order.as<uint32_t>(), order.as<uint32_t>() + codes.size(), 0);
   for (int shift = 0; std::cmp_less(shift, std::bit_width(max_code)); shift += kDigitBits) {
-    const auto digit = [&](uint32_t row) { return (uint64_t{codes[row]} >> shift) % kDigits; };
+    const auto digit = [&](uint32_t row) { return (codes[row] >> shift) % kDigits; };
     std::array<uint32_t, kDigits> starts{};
     for_each_row(codes.size(), [&](uint32_t row) { ++starts[digit(row)]; });
     std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
@@ -64,8 +63,7 @@ struct Histogram {
   [[nodiscard]] uint64_t code(uint32_t slot) const { return codes.empty() ? slot : codes[slot]; }
 };
 
-template <typename Code>
-Histogram make_histogram(std::span<const Code> codes, uint64_t max_code) {
+Histogram make_histogram(std::span<const uint64_t> codes, uint64_t max_code) {
   Histogram histogram{Buffer(codes.size() * sizeof(uint32_t)), {}, {}};
   auto* slots = histogram.slots.as<uint32_t>();
   if (max_code <= 2 * codes.size()) {
@@ -128,8 +126,10 @@ std::string write_bins(const Histogram& histogram, uint32_t rows, OlapIndexKind 
   return write_posting_index(bins, rows_before, binned.as<uint32_t>());
 }
 
-template <typename Code>
-std::vector<IndexPart> build(std::span<const Code> codes, const CodeBook& book, uint32_t kinds) {
+}  // namespace
+
+std::vector<IndexPart> build_indexes(std::span<const uint64_t> codes, const CodeBook& book,
+                                     uint32_t kinds) {
   std::vector<IndexPart> parts;
   if (codes.empty()) {
     return parts;
@@ -146,18 +146,6 @@ std::vector<IndexPart> build(std::span<const Code> codes, const CodeBook& book, 
     parts.push_back({OLAP_INDEX_BLOOM, write_bloom(codes, book)});
   }
   return parts;
-}
-
-}  // namespace
-
-std::vector<IndexPart> build_indexes(std::span<const uint32_t> codes, const CodeBook& book,
-                                     uint32_t kinds) {
-  return build(codes, book, kinds);
-}
-
-std::vector<IndexPart> build_indexes(std::span<const uint64_t> codes, const CodeBook& book,
-                                     uint32_t kinds) {
-  return build(codes, book, kinds);
 }
 
 }  // namespace olap

@@ -20,8 +20,6 @@ struct IndexPart {
 // `codes` has each row's code, in stored order, and `kinds` has OlapIndexKind bits. Gives one part
 // of each kind, except that an inverted or range index needs an ordered book: on bytes, a
 // dictionary.
-std::vector<IndexPart> build_indexes(std::span<const uint32_t> codes, const CodeBook& book,
-                                     uint32_t kinds);
 std::vector<IndexPart> build_indexes(std::span<const uint64_t> codes, const CodeBook& book,
                                      uint32_t kinds);
 
