@@ -151,45 +151,59 @@ std::array<std::string_view, 2> dictionary_sections(const CodeBook& book) {
   return {bytes_of_array(book.numbers, book.numbers != nullptr ? book.max_code + 1 : 0)};
 }
 
-// `codes` may be empty if no page has any bytes.
-Part assemble(const CodeBook& book, uint32_t row_count, bool sorted,
-              std::span<const PagePlan> plans, std::span<const uint64_t> codes) {
-  const ColumnHeader header{row_count,
-                            static_cast<uint8_t>(book.shape.type),
-                            static_cast<uint8_t>(book.shape.form),
-                            book.shape.scale,
-                            static_cast<uint8_t>(book.kind),
-                            book.max_code,
-                            book.divisor,
-                            book.base,
-                            book.step,
-                            book.ordered ? 1U : 0U,
-                            sorted ? 1U : 0U};
-  const size_t stats_at = align_section(sizeof(header));
-  const size_t runs_at = stats_at + align_section(plans.size() * sizeof(PageStats));
-  const size_t pages_at = runs_at + align_section(plans.size() * sizeof(uint32_t));
-  const auto dictionary = dictionary_sections(book);
-  size_t size = pages_at + align_section(dictionary[0].size()) + dictionary[1].size();
-  for (const PagePlan& plan : plans) {
-    size += plan.stats.encoded_bytes;
+// Writes a column's sections, page by page.
+class ColumnEncoder {
+ public:
+  ColumnEncoder(const CodeBook& book, uint32_t row_count, size_t most_page_bytes)
+      : book_(&book),
+        row_count_(row_count),
+        runs_at_(kStatsAt + align_section(pages_for(row_count) * sizeof(PageStats))),
+        size_(runs_at_ + align_section(pages_for(row_count) * sizeof(uint32_t))),
+        dictionary_(dictionary_sections(book)),
+        buffer_(size_ + most_page_bytes + align_section(dictionary_[0].size()) +
+                align_section(dictionary_[1].size())) {
+    std::memset(buffer_.data(), 0, size_);
   }
 
-  Buffer buffer = Buffer::zeroed(size);
-  std::memcpy(buffer.data(), &header, sizeof(header));
-  char* out = buffer.data() + pages_at;
-  for (size_t page = 0; page < plans.size(); ++page) {
-    checkpoint();
-    reinterpret_cast<PageStats*>(buffer.data() + stats_at)[page] = plans[page].stats;
-    reinterpret_cast<uint32_t*>(buffer.data() + runs_at)[page] = plans[page].run_count;
-    if (plans[page].stats.encoded_bytes > 0) {
-      encode_page(codes.subspan(page * kPageRows, rows_of_page(page, row_count)), plans[page], out);
-      out += plans[page].stats.encoded_bytes;
-    }
+  // Returns where the page's bytes go.
+  char* add_page(uint32_t page, const PagePlan& plan) {
+    reinterpret_cast<PageStats*>(buffer_.data() + kStatsAt)[page] = plan.stats;
+    reinterpret_cast<uint32_t*>(buffer_.data() + runs_at_)[page] = plan.run_count;
+    return buffer_.data() + std::exchange(size_, size_ + plan.stats.encoded_bytes);
   }
-  std::ranges::copy(dictionary[0], out);
-  std::ranges::copy(dictionary[1], out + align_section(dictionary[0].size()));
-  return make_part(std::move(buffer));
-}
+
+  Part finish(bool sorted) {
+    *buffer_.as<ColumnHeader>() = {.row_count = row_count_,
+                                   .type = static_cast<uint8_t>(book_->shape.type),
+                                   .form = static_cast<uint8_t>(book_->shape.form),
+                                   .scale = book_->shape.scale,
+                                   .kind = static_cast<uint8_t>(book_->kind),
+                                   .max_code = book_->max_code,
+                                   .divisor = book_->divisor,
+                                   .base = book_->base,
+                                   .step = book_->step,
+                                   .ordered = book_->ordered ? 1U : 0U,
+                                   .sorted = sorted ? 1U : 0U};
+    for (const std::string_view section : dictionary_) {
+      char* end = std::ranges::copy(section, buffer_.data() + size_).out;
+      size_ += align_section(section.size());
+      std::fill(end, buffer_.data() + size_, 0);
+    }
+    Part part = make_part(std::move(buffer_));
+    part.bytes = part.bytes.substr(0, size_);
+    return part;
+  }
+
+ private:
+  static constexpr size_t kStatsAt = align_section(sizeof(ColumnHeader));
+
+  const CodeBook* book_;
+  uint32_t row_count_;
+  size_t runs_at_;
+  size_t size_;
+  std::array<std::string_view, 2> dictionary_;
+  Buffer buffer_;
+};
 
 }  // namespace
 
@@ -262,14 +276,27 @@ uint64_t Column::code_at(uint32_t row) const {
   return code;
 }
 
-Part encode_column(const CodeBook& book, std::span<const uint64_t> codes) {
-  const auto row_count = static_cast<uint32_t>(codes.size());
-  std::vector<PagePlan> plans(pages_for(row_count));
-  for (size_t page = 0; page < plans.size(); ++page) {
+Part encode_column(const CodeBook& book, uint32_t row_count, const CodeSource& source) {
+  ColumnEncoder encoder(book, row_count, max_page_bytes(row_count, book.max_code));
+  const Buffer scratch(rows_of_page(0, row_count) * sizeof(uint64_t));
+  bool sorted = true;
+  uint64_t last_code = kNullCode;
+  for (uint32_t page = 0; page < pages_for(row_count); ++page) {
     checkpoint();
-    plans[page] = plan_page(codes.subspan(page * kPageRows, rows_of_page(page, row_count)));
+    const std::span codes(scratch.as<uint64_t>(), rows_of_page(page, row_count));
+    source(page * kPageRows, codes);
+    sorted = sorted && last_code <= codes.front() && std::ranges::is_sorted(codes);
+    last_code = codes.back();
+    const PagePlan plan = plan_page(codes);
+    encode_page(codes, plan, encoder.add_page(page, plan));
   }
-  return assemble(book, row_count, std::ranges::is_sorted(codes), plans, codes);
+  return encoder.finish(sorted);
+}
+
+Part encode_column(const CodeBook& book, std::span<const uint64_t> codes) {
+  return encode_column(book, codes.size(), [codes](uint32_t first_row, std::span<uint64_t> out) {
+    std::ranges::copy(codes.subspan(first_row, out.size()), out.begin());
+  });
 }
 
 Part encode_constant_column(OlapType type, const OlapValue& value, uint32_t row_count) {
@@ -283,12 +310,12 @@ Part encode_constant_column(OlapType type, const OlapValue& value, uint32_t row_
   } else {
     book.base = book.shape.range.min;
   }
-  std::vector<PagePlan> plans(pages_for(row_count));
-  for (uint32_t page = 0; page < plans.size(); ++page) {
+  ColumnEncoder encoder(book, row_count, 0);
+  for (uint32_t page = 0; page < pages_for(row_count); ++page) {
     const uint32_t null_count = is_null ? rows_of_page(page, row_count) : 0;
-    plans[page].stats = {book.max_code, book.max_code, null_count, 0};
+    encoder.add_page(page, {{book.max_code, book.max_code, null_count, 0}, 0});
   }
-  return assemble(book, row_count, true, plans, {});
+  return encoder.finish(true);
 }
 
 }  // namespace olap

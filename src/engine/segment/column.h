@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -52,7 +53,11 @@ class Column {
   bool sorted_ = false;
 };
 
+// Fills `out` with the codes of the rows from `first_row` on.
+using CodeSource = std::function<void(uint32_t first_row, std::span<uint64_t> out)>;
+
 // The part that holds a column. Of the book's shape, only the type, form and scale are read.
+Part encode_column(const CodeBook& book, uint32_t row_count, const CodeSource& source);
 Part encode_column(const CodeBook& book, std::span<const uint64_t> codes);
 Part encode_constant_column(OlapType type, const OlapValue& value, uint32_t row_count);
 

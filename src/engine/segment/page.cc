@@ -86,6 +86,10 @@ size_t fetch_leading(std::span<const uint32_t> rows, uint32_t row_count, Code* _
 
 }  // namespace
 
+size_t max_page_bytes(uint32_t row_count, uint64_t max_code) {
+  return plane_bytes(row_count, std::bit_width(max_code));
+}
+
 PagePlan plan_page(std::span<const uint64_t> codes) {
   const auto rows = static_cast<uint32_t>(codes.size());
   PageStats stats{};
@@ -112,6 +116,7 @@ PagePlan plan_page(std::span<const uint64_t> codes) {
 void encode_page(std::span<const uint64_t> codes, const PagePlan& plan, char* out) {
   const Frame frame = frame_of(plan.stats);
   const uint32_t width = width_of(frame);
+  std::fill_n(out, plan.stats.encoded_bytes, 0);
   if (plan.run_count == 0) {
     const uint32_t low_width = std::min(width, kPlaneWordBits);
     encode_plane(codes, frame, 0, low_width, out);

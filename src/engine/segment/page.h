@@ -23,9 +23,11 @@ struct PagePlan {
   uint32_t run_count;  // 0 if it is bit-packed
 };
 
+// No page of codes up to `max_code` takes more.
+size_t max_page_bytes(uint32_t row_count, uint64_t max_code);
 // Chooses the encoding of one page's codes.
 PagePlan plan_page(std::span<const uint64_t> codes);
-// `out` is aligned to 64, and has the plan's encoded_bytes of zeros.
+// `out` is aligned to 64, and has room for the plan's encoded_bytes.
 void encode_page(std::span<const uint64_t> codes, const PagePlan& plan, char* out);
 
 // Rows are numbered from the start of the page. No code comes out that its statistics exclude.

@@ -8,9 +8,10 @@
 
 namespace olap {
 
+inline constexpr size_t kStepsPerCheckpoint = 8192;
+
 template <typename Step>
 void for_each_index(size_t count, Step step) {
-  constexpr size_t kStepsPerCheckpoint = 8192;
   for (size_t first = 0; first < count; first += kStepsPerCheckpoint) {
     checkpoint();
     const size_t end = std::min(count, first + kStepsPerCheckpoint);

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 #include <optional>
+#include <tuple>
 
 #include "engine/write/cancellable_loop.h"
 #include "engine/write/coding.h"
@@ -32,9 +33,15 @@ struct Numbers {
 
   template <typename Test>
   [[nodiscard]] bool all_of(Test test) const {
-    bool all = true;
-    for_each([&](int64_t number) { all = all && test(number); });
-    return all;
+    for (size_t row = 0; row < nulls.size(); ++row) {
+      if (row % kStepsPerCheckpoint == 0) {
+        checkpoint();
+      }
+      if (nulls[row] == 0 && !test(values[row])) {
+        return false;
+      }
+    }
+    return true;
   }
 };
 
@@ -83,10 +90,11 @@ uint64_t distance(int64_t low, int64_t high) {
 
 uint64_t common_step(const Numbers& numbers, int64_t base) {
   uint64_t step = 0;
-  numbers.for_each([&](int64_t number) {
-    if (step != 1 && (step == 0 || distance(base, number) % step != 0)) {
+  std::ignore = numbers.all_of([&](int64_t number) {
+    if (step == 0 || distance(base, number) % step != 0) {
       step = std::gcd(step, distance(base, number));
     }
+    return step != 1;
   });
   return std::max<uint64_t>(step, 1);
 }
@@ -100,94 +108,111 @@ uint64_t most_entries_that_pay(size_t rows, int width) {
   while (entries > 1 && bits(entries) > kDictionaryShare * static_cast<double>(rows * width)) {
     entries /= 2;
   }
-  return entries;
+  return entries > 1 ? entries : 0;
 }
 
-bool has_at_most_distinct(const Numbers& numbers, int64_t base, uint64_t most) {
-  constexpr uint64_t kMultiplier = 0x9e3779b97f4a7c15;
-  const uint64_t slot_count = 4 * most;
-  const Buffer buffer = Buffer::zeroed(slot_count * sizeof(uint64_t));
-  auto* slots = buffer.as<uint64_t>();
-  uint64_t distinct = 1;  // the base, which takes no slot
-  return numbers.all_of([&](int64_t number) {
-    const uint64_t key = distance(base, number);
-    uint64_t hash = key * kMultiplier;
-    hash = (hash ^ hash >> 32) * kMultiplier >> 32;
-    for (; key != 0 && slots[hash & (slot_count - 1)] != key; ++hash) {
-      if (slots[hash & (slot_count - 1)] == 0) {
-        slots[hash & (slot_count - 1)] = key;
-        return ++distinct <= most;
+// The distinct numbers of a column, each with its code once they are all known.
+class NumberDictionary {
+ public:
+  // False, early, if there are more than `most`.
+  bool collect(const Numbers& numbers, uint64_t most) {
+    resize(kLeastSlots);
+    return numbers.all_of([&](int64_t number) {
+      if (Slot& slot = find(number); slot.code == kNullCode) {
+        slot = {number, 1};
+        if (++size_ > slot_count_ / 2 && size_ <= most) {
+          resize(2 * slot_count_);
+        }
+      }
+      return size_ <= most;
+    });
+  }
+
+  // Replaces the column's linear book with one that lists the words.
+  void make_book(CodedColumn& column) {
+    CodeBook linear = column.book;
+    linear.step = 1;
+    const Buffer buffer(2 * size_ * sizeof(KeyedItem));
+    auto* items = buffer.as<KeyedItem>();
+    size_t count = 0;
+    for_each_index(slot_count_, [&](size_t index) {
+      if (const Slot& slot = slots_.as<Slot>()[index]; slot.code != kNullCode) {
+        items[count++] = {distance(linear.base, slot.number), static_cast<uint32_t>(index)};
+      }
+    });
+    radix_sort({items, size_}, items + size_);
+
+    column.dictionary = Buffer::zeroed((size_ + 1) * sizeof(int64_t));
+    for_each_index(size_, [&](size_t i) {
+      slots_.as<Slot>()[items[i].item].code = i + 1;
+      column.dictionary.as<int64_t>()[i + 1] = linear.word(items[i].key + 1);
+    });
+    column.book = {.shape = linear.shape,
+                   .kind = CodeBook::Kind::kNumbers,
+                   .max_code = size_,
+                   .numbers = column.dictionary.as<int64_t>()};
+  }
+
+  [[nodiscard]] uint32_t code(int64_t number) const { return find(number).code; }
+
+ private:
+  struct Slot {
+    int64_t number;
+    uint32_t code;  // kNullCode if the slot is free
+  };
+
+  static constexpr size_t kLeastSlots = 256;
+
+  [[nodiscard]] Slot& find(int64_t number) const {
+    constexpr uint64_t kMultiplier = 0x9e3779b97f4a7c15;
+    uint64_t hash = (number ^ hash_seed()) * kMultiplier;
+    for (hash = (hash ^ hash >> 32) * kMultiplier >> 32;; ++hash) {
+      Slot& slot = slots_.as<Slot>()[hash & (slot_count_ - 1)];
+      if (slot.number == number || slot.code == kNullCode) {
+        return slot;
       }
     }
-    return true;
+  }
+
+  void resize(size_t count) {
+    const Buffer old = std::exchange(slots_, Buffer::zeroed(count * sizeof(Slot)));
+    for_each_index(std::exchange(slot_count_, count), [&](size_t index) {
+      if (const Slot& slot = old.as<Slot>()[index]; slot.code != kNullCode) {
+        find(slot.number) = slot;
+      }
+    });
+  }
+
+  Buffer slots_;
+  size_t slot_count_ = 0;
+  size_t size_ = 0;
+};
+
+// Overwrites the numbers, from the start of their memory.
+template <typename Code, typename CodeOf>
+void assign_codes(const Numbers& numbers, CodeOf code_of) {
+  for_each_index(numbers.nulls.size(), [numbers, code_of](size_t row) {
+    const Code code = numbers.nulls[row] != 0 ? kNullCode : code_of(numbers.values[row]);
+    reinterpret_cast<Code*>(numbers.values)[row] = code;
   });
 }
 
-void assign_linear_codes(const Numbers& numbers, const CodeBook& book) {
-  const int64_t base = book.base;
-  const uint64_t step = book.step;
-  for_each_index(numbers.nulls.size(), [&](size_t row) {
-    const uint64_t offset = distance(base, numbers.values[row]);
-    const uint64_t code = (step == 1 ? offset : offset / step) + 1;
-    numbers.values[row] = numbers.nulls[row] != 0 ? 0 : static_cast<int64_t>(code);
-  });
-}
-
-// Replaces the linear book with a dictionary of its words.
-void assign_dictionary_codes(const Numbers& numbers, CodedColumn& column) {
-  const size_t rows = numbers.nulls.size();
-  const Buffer buffer(2 * rows * sizeof(KeyedItem));
-  auto* items = buffer.as<KeyedItem>();
-  size_t count = 0;
-  for_each_index(rows, [&](size_t row) {
-    items[count] = {distance(column.book.base, numbers.values[row]), static_cast<uint32_t>(row)};
-    count += numbers.nulls[row] == 0 ? 1 : 0;
-    numbers.values[row] = kNullCode;
-  });
-  radix_sort({items, count}, items + rows);
-
-  CodeBook every_number = column.book;
-  every_number.step = 1;
-  GrowingArray<int64_t> words;
-  words.reserve(0, 1);
-  words[0] = 0;
-  size_t code = 0;
-  for_each_index(count, [&](size_t i) {
-    if (i == 0 || items[i].key != items[i - 1].key) {
-      ++code;
-      words.reserve(code, code + 1);
-      words[code] = every_number.word(items[i].key + 1);
-    }
-    numbers.values[items[i].item] = static_cast<int64_t>(code);
-  });
-  column.dictionary = words.release();
-  column.book = {.shape = column.book.shape,
-                 .kind = CodeBook::Kind::kNumbers,
-                 .max_code = code,
-                 .numbers = column.dictionary.as<int64_t>()};
-}
-
-bool wants_dictionary(const Numbers& numbers, const CodeBook& book, uint64_t steps,
-                      OlapEncoding encoding) {
+uint64_t most_entries(const Shape& shape, size_t rows, uint64_t steps, OlapEncoding encoding) {
   // Linear codes would overflow, or include words whose display scale no numeric has.
-  if (steps >= kUnknownCount - 1 || book.shape.form == Form::kMixedDecimal) {
-    return true;
+  const bool needed = steps >= kUnknownCount - 1 || shape.form == Form::kMixedDecimal;
+  if (needed || encoding == OLAP_ENCODING_DICTIONARY) {
+    return rows;
   }
-  if (encoding != OLAP_ENCODING_AUTO) {
-    return encoding == OLAP_ENCODING_DICTIONARY;
-  }
-  const uint64_t most = most_entries_that_pay(numbers.nulls.size(), std::bit_width(steps));
-  return most > 1 && has_at_most_distinct(numbers, book.base, most);
+  return encoding == OLAP_ENCODING_RAW ? 0 : most_entries_that_pay(rows, std::bit_width(steps));
 }
 
 }  // namespace
 
-CodedColumn code_words(const Shape& shape, Buffer words, std::span<const uint8_t> nulls,
-                       OlapEncoding encoding) {
-  const Numbers numbers{words.as<int64_t>(), nulls};
+CodedColumn code_words(const Shape& shape, GrowingArray<int64_t> words,
+                       std::span<const uint8_t> nulls, OlapEncoding encoding) {
+  const Numbers numbers{words.data(), nulls};
   CodedColumn column;
   column.codes = std::move(words);
-  column.row_count = nulls.size();
   CodeBook& book = column.book;
   book.shape = shape;
   if (shape.form == Form::kFloat) {
@@ -202,13 +227,22 @@ CodedColumn code_words(const Shape& shape, Buffer words, std::span<const uint8_t
     book.base = range.min;
     book.step = common_step(numbers, range.min);
     const uint64_t steps = distance(range.min, range.max) / book.step;
-    if (wants_dictionary(numbers, book, steps, encoding)) {
-      assign_dictionary_codes(numbers, column);
+    const uint64_t most = most_entries(shape, nulls.size(), steps, encoding);
+    if (NumberDictionary dictionary; most > 0 && dictionary.collect(numbers, most)) {
+      dictionary.make_book(column);
+      assign_codes<uint32_t>(numbers, [&](int64_t number) { return dictionary.code(number); });
       return column;
     }
     book.max_code = steps + 1;
   }
-  assign_linear_codes(numbers, book);
+  const auto linear_code = [base = book.base, step = book.step](int64_t number) {
+    return (step > 1 ? distance(base, number) / step : distance(base, number)) + 1;
+  };
+  if (column.is_wide()) {
+    assign_codes<uint64_t>(numbers, linear_code);
+  } else {
+    assign_codes<uint32_t>(numbers, linear_code);
+  }
   return column;
 }
 

@@ -17,22 +17,10 @@ namespace {
 constexpr uint8_t kNullTag = 0xff;
 constexpr uint8_t kTextTag = 0xfe;  // a numeric whose word is an id of the pool
 
-// Strings are hashed this many at a time, so that their slots are fetched together.
-constexpr size_t kHashGroup = 32;
 constexpr size_t kTextCompressionRatio = 3;
 
 OlapValue decimal_value(int64_t unscaled, uint8_t scale) {
   return word_value({.type = OLAP_NUMERIC, .form = Form::kDecimal, .scale = scale}, unscaled);
-}
-
-template <typename T>
-void reorder(GrowingArray<T>& array, std::span<const uint32_t> order) {
-  if (array.data() != nullptr && !order.empty()) {
-    GrowingArray<T> ordered;
-    ordered.reserve(0, order.size());
-    for_each_index(order.size(), [&](size_t row) { ordered[row] = array[order[row]]; });
-    array = std::move(ordered);
-  }
 }
 
 Shape shape_of_numerics(const int64_t* words, std::span<const uint8_t> tags) {
@@ -63,81 +51,84 @@ ColumnBuffer::ColumnBuffer(const OlapColumn& definition)
 
 void ColumnBuffer::append(size_t first_row, const OlapValue* values, size_t stride, size_t count) {
   if (holds_strings_) {
-    ids_.reserve(first_row, first_row + count);
-    for (size_t done = 0; done < count; done += kHashGroup) {
+    ids_.reserve(first_row + count);
+    for (size_t done = 0; done < count; done += StringPool::kGroupSize) {
       checkpoint();
       append_strings(first_row + done, values + done * stride, stride,
-                     std::min(kHashGroup, count - done));
+                     std::min(StringPool::kGroupSize, count - done));
     }
     return;
   }
-  words_.reserve(first_row, first_row + count);
-  tags_.reserve(first_row, first_row + count);
+  words_.reserve(first_row + count);
+  tags_.reserve(first_row + count);
+  const std::span words(words_.data() + first_row, count);
+  const std::span tags(tags_.data() + first_row, count);
+  WordRange seen = seen_;
   for (size_t i = 0; i < count; ++i) {
-    set_word(first_row + i, values[i * stride]);
+    const auto [word, tag] = to_word(values[i * stride]);
+    words[i] = word;
+    tags[i] = tag;
+    if (tag != kNullTag) {
+      seen = {std::min(seen.min, word), std::max(seen.max, word)};
+    }
   }
+  seen_ = seen;
 }
 
 void ColumnBuffer::append_strings(size_t first_row, const OlapValue* values, size_t stride,
                                   size_t count) {
-  std::array<uint32_t, kHashGroup> hashes{};
+  std::array<std::string_view, StringPool::kGroupSize> texts;
+  size_t text_count = 0;
   for (size_t i = 0; i < count; ++i) {
     if (const OlapValue& value = values[i * stride]; value.kind != OLAP_VALUE_NULL) {
       check_bytes(value);
-      hashes[i] = strings_.prepare(bytes_of(value));
+      texts[text_count++] = bytes_of(value);
     }
   }
-  for (size_t i = 0; i < count; ++i) {
-    const OlapValue& value = values[i * stride];
-    ids_[first_row + i] =
-        value.kind == OLAP_VALUE_NULL ? 0 : strings_.intern(bytes_of(value), hashes[i]);
+  std::array<uint32_t, StringPool::kGroupSize> ids;
+  strings_.intern({texts.data(), text_count}, ids.data());
+  for (size_t i = 0, next = 0; i < count; ++i) {
+    ids_[first_row + i] = values[i * stride].kind == OLAP_VALUE_NULL ? 0 : ids[next++];
   }
 }
 
-inline void ColumnBuffer::set_word(size_t row, const OlapValue& value) {
-  int64_t word = value.integer;
-  uint8_t tag = 0;
+inline std::pair<int64_t, uint8_t> ColumnBuffer::to_word(const OlapValue& value) {
+  if (value.kind == OLAP_VALUE_INTEGER && widest_.form == Form::kInteger &&
+      value.integer >= widest_.range.min && value.integer <= widest_.range.max) {
+    return {value.integer, 0};
+  }
   if (value.kind == OLAP_VALUE_NULL) {
-    words_[row] = 0;
-    tags_[row] = kNullTag;
-    return;
+    return {0, kNullTag};
   }
-  if (widest_.form == Form::kInteger) {
-    if (value.kind != OLAP_VALUE_INTEGER || word < widest_.range.min || word > widest_.range.max) {
-      refuse();
-    }
-  } else if (widest_.form == Form::kFloat) {
-    if (value.kind != OLAP_VALUE_FLOAT) {
-      refuse();
-    }
-    word =
-        float_to_word(widest_.type == OLAP_FLOAT32 ? static_cast<float>(value.real) : value.real);
-  } else if (value.kind == OLAP_VALUE_DECIMAL && value.scale <= OLAP_MAX_DECIMAL_SCALE) {
-    tag = value.scale;
-  } else {
-    check_bytes(value);
-    word = strings_.intern(bytes_of(value));
-    tag = kTextTag;
+  if (value.kind == OLAP_VALUE_FLOAT && widest_.form == Form::kFloat) {
+    const bool single = widest_.type == OLAP_FLOAT32;
+    return {float_to_word(single ? static_cast<float>(value.real) : value.real), 0};
   }
-  seen_ = {std::min(seen_.min, word), std::max(seen_.max, word)};
-  words_[row] = word;
-  tags_[row] = tag;
+  if (widest_.type != OLAP_NUMERIC) {
+    refuse(value);
+  }
+  if (value.kind == OLAP_VALUE_DECIMAL && value.scale <= OLAP_MAX_DECIMAL_SCALE) {
+    return {value.integer, value.scale};
+  }
+  check_bytes(value);
+  return {strings_.intern(bytes_of(value)), kTextTag};
 }
 
-void ColumnBuffer::check_bytes(const OlapValue& value) const {
-  if (value.kind != OLAP_VALUE_BYTES || (widest_.type == OLAP_UUID && value.size != kUuidBytes)) {
-    refuse();
+inline void ColumnBuffer::check_bytes(const OlapValue& value) const {
+  if (value.kind != OLAP_VALUE_BYTES || value.size > OLAP_MAX_VALUE_BYTES ||
+      (widest_.type == OLAP_UUID && value.size != kUuidBytes)) {
+    refuse(value);
   }
-  if (value.size > OLAP_MAX_VALUE_BYTES) {
+}
+
+void ColumnBuffer::refuse(const OlapValue& value) const {
+  if (value.kind == OLAP_VALUE_BYTES && value.size > OLAP_MAX_VALUE_BYTES) {
     throw Error(sqlstate::kProgramLimit,
                 std::string("a value of column \"") + definition_->name + "\" has " +
                     std::to_string(value.size) + " bytes, and the limit is " +
                     std::to_string(OLAP_MAX_VALUE_BYTES),
                 "Keep larger values in an ordinary table.");
   }
-}
-
-void ColumnBuffer::refuse() const {
   throw Error(sqlstate::kInternal,
               std::string("a value does not fit the type of column \"") + definition_->name + '"');
 }
@@ -155,26 +146,22 @@ size_t ColumnBuffer::estimate_stored_bytes(size_t rows) const {
 }
 
 CodedColumn ColumnBuffer::take_codes(uint32_t rows, std::span<const uint32_t> order,
-                                     Coding coding) {
-  reorder(ids_, order);
-  reorder(words_, order);
-  reorder(tags_, order);
-  CodedColumn coded;
-  if (holds_strings_) {
-    coded = code_strings(widest_.type, strings_, {ids_.data(), rows}, coding);
-  } else if (widest_.type == OLAP_NUMERIC) {
-    coded = code_numerics(rows, coding);
-  } else {
-    coded = code_words(widest_, words_.release(), {tags_.data(), rows}, coding.encoding);
-  }
+                                     EncodingChoice choice) {
+  const Shape shape = widest_.type == OLAP_NUMERIC ? convert_numerics(rows) : widest_;
+  CodedColumn coded =
+      shape.form == Form::kBytes
+          ? code_strings(shape.type, strings_, std::move(ids_), rows, order, choice)
+          : code_words(shape, std::move(words_), {tags_.data(), rows}, choice.encoding);
   *this = ColumnBuffer(*definition_);
   return coded;
 }
 
-CodedColumn ColumnBuffer::code_numerics(uint32_t rows, Coding coding) {
+// Gives all rows one form: words whose tags tell only NULLs, or else strings.
+Shape ColumnBuffer::convert_numerics(uint32_t rows) {
   const Shape shape = shape_of_numerics(words_.data(), {tags_.data(), rows});
   if (shape.form == Form::kBytes) {
-    return code_numerics_as_text(rows, coding);
+    print_numerics(rows);
+    return shape;
   }
   for_each_index(rows, [&](size_t row) {
     const bool is_null = tags_[row] == kNullTag;
@@ -183,11 +170,11 @@ CodedColumn ColumnBuffer::code_numerics(uint32_t rows, Coding coding) {
     }
     tags_[row] = is_null ? 1 : 0;
   });
-  return code_words(shape, words_.release(), {tags_.data(), rows}, coding.encoding);
+  return shape;
 }
 
-CodedColumn ColumnBuffer::code_numerics_as_text(uint32_t rows, Coding coding) {
-  ids_.reserve(0, rows);
+void ColumnBuffer::print_numerics(uint32_t rows) {
+  ids_.reserve(rows);
   for_each_index(rows, [&](size_t row) {
     if (tags_[row] == kNullTag || tags_[row] == kTextTag) {
       ids_[row] = words_[row];
@@ -197,7 +184,6 @@ CodedColumn ColumnBuffer::code_numerics_as_text(uint32_t rows, Coding coding) {
       ids_[row] = strings_.intern({text.data(), size});
     }
   });
-  return code_strings(OLAP_NUMERIC, strings_, {ids_.data(), rows}, coding);
 }
 
 }  // namespace olap

@@ -24,16 +24,16 @@ class ColumnBuffer {
   // Rather too high than too low.
   [[nodiscard]] size_t estimate_stored_bytes(size_t rows) const;
 
-  // Frees the buffer. `order` has the rows in the order wanted, or is empty to leave them.
-  CodedColumn take_codes(uint32_t rows, std::span<const uint32_t> order, Coding coding);
+  // Frees the buffer. `order` is as for code_strings.
+  CodedColumn take_codes(uint32_t rows, std::span<const uint32_t> order, EncodingChoice choice);
 
  private:
   void append_strings(size_t first_row, const OlapValue* values, size_t stride, size_t count);
-  void set_word(size_t row, const OlapValue& value);
+  std::pair<int64_t, uint8_t> to_word(const OlapValue& value);  // and its tag
   void check_bytes(const OlapValue& value) const;
-  [[noreturn]] void refuse() const;
-  CodedColumn code_numerics(uint32_t rows, Coding coding);
-  CodedColumn code_numerics_as_text(uint32_t rows, Coding coding);
+  [[noreturn]] void refuse(const OlapValue& value) const;
+  Shape convert_numerics(uint32_t rows);
+  void print_numerics(uint32_t rows);
 
   const OlapColumn* definition_;
   Shape widest_;

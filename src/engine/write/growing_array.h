@@ -1,35 +1,53 @@
 // An array of plain items that doubles as it fills, in memory that is charged to the budget.
 #pragma once
 
-#include <algorithm>
-#include <bit>
 #include <cstddef>
+#include <memory>
 
 #include "engine/runtime/memory.h"
 
 namespace olap {
 
-template <typename T>
-class GrowingArray {
+// Grows by moving its pages, since fresh pages to copy into were a third of the cost of a load.
+// May be read kSimdPadding bytes past its end.
+class GrowingMemory {
  public:
-  // Keeps the first `kept` items, and has room for at least `size`.
-  void reserve(size_t kept, size_t size) {
-    if (size * sizeof(T) > buffer_.size()) {
-      Buffer larger(std::bit_ceil(std::max(size * sizeof(T), kLeastBytes)));
-      std::copy_n(data(), kept, larger.as<T>());
-      buffer_ = std::move(larger);
+  GrowingMemory() = default;
+  GrowingMemory(GrowingMemory&& other) noexcept { swap(other); }
+  GrowingMemory& operator=(GrowingMemory&& other) noexcept {
+    GrowingMemory(std::move(other)).swap(*this);
+    return *this;
+  }
+  ~GrowingMemory();
+
+  // Keeps the contents.
+  void reserve_bytes(size_t size) {
+    if (size > capacity_) {
+      grow(size);
     }
   }
 
-  [[nodiscard]] T* data() const { return buffer_.as<T>(); }
-  T& operator[](size_t index) const { return data()[index]; }
-
-  Buffer release() { return std::move(buffer_); }
+  template <typename T>
+  [[nodiscard]] T* as() const {
+    return static_cast<T*>(data_);
+  }
 
  private:
-  static constexpr size_t kLeastBytes = 64;
+  void grow(size_t size);
+  void swap(GrowingMemory& other) noexcept;
 
-  Buffer buffer_;
+  void* data_ = nullptr;
+  size_t capacity_ = 0;
+  std::shared_ptr<MemoryBudget> budget_;
+};
+
+template <typename T>
+class GrowingArray : public GrowingMemory {
+ public:
+  void reserve(size_t size) { reserve_bytes(size * sizeof(T)); }
+
+  [[nodiscard]] T* data() const { return as<T>(); }
+  T& operator[](size_t index) const { return data()[index]; }
 };
 
 }  // namespace olap

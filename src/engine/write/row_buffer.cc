@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
-#include <numeric>
+#include <optional>
 
 #include "engine/index/build.h"
 #include "engine/segment/segment_builder.h"
@@ -31,9 +31,8 @@ std::vector<uint32_t> sorted_order(std::span<const CodedColumn* const> keys, siz
       if (shift + width > 64) {
         break;
       }
-      const std::span<const uint64_t> codes = (*key)->code_span();
       for_each_index(rows, [&](size_t i) {
-        items[i].key = (shift == 0 ? 0 : items[i].key) | codes[items[i].item] << shift;
+        items[i].key = (shift == 0 ? 0 : items[i].key) | (*key)->code(items[i].item) << shift;
       });
       shift += width;
     }
@@ -44,17 +43,42 @@ std::vector<uint32_t> sorted_order(std::span<const CodedColumn* const> keys, siz
   return order;
 }
 
-void reorder_codes(CodedColumn& column, std::span<const uint32_t> order) {
-  Buffer ordered(order.size() * sizeof(uint64_t));
-  const std::span<const uint64_t> codes = column.code_span();
-  for_each_index(order.size(),
-                 [&](size_t row) { ordered.as<uint64_t>()[row] = codes[order[row]]; });
-  column.codes = std::move(ordered);
+template <typename Code>
+void gather_codes(const Code* codes, std::span<const uint32_t> order, size_t first,
+                  std::span<uint64_t> out) {
+  if (order.empty()) {
+    std::copy_n(codes + first, out.size(), out.begin());
+    return;
+  }
+  std::ranges::transform(order.subspan(first, out.size()), out.begin(),
+                         [codes](uint32_t row) { return codes[row]; });
 }
 
-void add_indexes(SegmentBuilder& builder, const OlapColumn& definition, const CodeBook& book,
-                 std::span<const uint64_t> codes) {
-  for (IndexPart& index : build_indexes(codes, book, definition.indexes)) {
+Part encode_in_order(const CodedColumn& column, uint32_t rows, std::span<const uint32_t> order) {
+  return encode_column(column.book, rows, [&](uint32_t first, std::span<uint64_t> out) {
+    if (column.is_wide()) {
+      gather_codes(column.codes.as<uint64_t>(), order, first, out);
+    } else {
+      gather_codes(column.codes.as<uint32_t>(), order, first, out);
+    }
+  });
+}
+
+// Decodes into `memory`, whose pages the codes in order of arrival have already paid for.
+template <typename Code>
+std::vector<IndexPart> indexes_of(const Column& column, uint32_t kinds, GrowingMemory& memory) {
+  const uint32_t rows = column.row_count();
+  memory.reserve_bytes(size_t{blocks_for(rows)} * kBlockRows * sizeof(Code));
+  for (uint32_t row = 0; row < rows; row += kPageRows) {
+    column.decode(row, std::min(kPageRows, rows - row), memory.as<Code>() + row);
+  }
+  return build_indexes(std::span<const Code>(memory.as<Code>(), rows), column.book(), kinds);
+}
+
+void add_indexes(SegmentBuilder& builder, const OlapColumn& definition, const Column& column,
+                 CodedColumn& coded) {
+  const auto build = coded.is_wide() ? indexes_of<uint64_t> : indexes_of<uint32_t>;
+  for (IndexPart& index : build(column, definition.indexes, coded.codes)) {
     const auto bytes = std::make_shared<const std::string>(std::move(index.bytes));
     builder.add_part({part_kind_of(index.kind), definition.id}, {*bytes, bytes});
   }
@@ -119,12 +143,12 @@ void RowBuffer::flush(bool seal) {
     return;
   }
   const std::span<const int> sort_by(table_->sort_by, seal ? table_->sort_by_count : 0);
-  std::vector<CodedColumn> coded(columns_.size());
+  std::vector<std::optional<CodedColumn>> coded(columns_.size());
   std::vector<const CodedColumn*> keys;
   for (const int key : sort_by) {
-    if (coded[key].row_count == 0) {
+    if (!coded[key]) {
       coded[key] = columns_[key].take_codes(rows, {}, {table_->columns[key].encoding, true});
-      keys.push_back(&coded[key]);
+      keys.push_back(&*coded[key]);
     }
   }
   const std::vector<uint32_t> order =
@@ -133,16 +157,13 @@ void RowBuffer::flush(bool seal) {
   SegmentBuilder builder(*table_, seal);
   for_each_column(columns_.size(), rows, [&](int position) {
     const OlapColumn& definition = table_->columns[position];
-    CodedColumn column = std::move(coded[position]);
-    if (column.row_count > 0) {
-      reorder_codes(column, order);
-    } else {
-      const bool indexed = (definition.indexes & (OLAP_INDEX_INVERTED | OLAP_INDEX_RANGE)) != 0;
-      column = columns_[position].take_codes(rows, order, {definition.encoding, indexed});
-    }
-    builder.add_column(position, encode_column(column.book, column.code_span()));
+    const bool indexed = (definition.indexes & (OLAP_INDEX_INVERTED | OLAP_INDEX_RANGE)) != 0;
+    CodedColumn column = coded[position] ? std::move(*coded[position])
+                                         : columns_[position].take_codes(
+                                               rows, order, {definition.encoding, indexed});
+    builder.add_column(position, encode_in_order(column, rows, order));
     if (seal && definition.indexes != 0) {
-      add_indexes(builder, definition, builder.column(position).book(), column.code_span());
+      add_indexes(builder, definition, builder.column(position), column);
     }
   });
   builder.finish(rows);

@@ -1,28 +1,68 @@
 #include "engine/write/string_pool.h"
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <array>
 #include <limits>
 
 #include "engine/runtime/error.h"
 #include "engine/write/cancellable_loop.h"
 
 namespace olap {
+namespace {
 
-uint32_t StringPool::prepare(std::string_view text) const {
-  const auto hash = static_cast<uint32_t>(XXH3_64bits(text.data(), text.size()));
-  if (slot_count_ > 0) {
-    __builtin_prefetch(slots_.as<Slot>() + (hash & (slot_count_ - 1)));
-  }
-  return hash;
+// A pool with fewer strings is in the processor's cache.
+constexpr uint32_t kLeastPrefetchedSize = 4096;
+
+uint32_t hash_of(std::string_view text) {
+  return XXH3_64bits_withSeed(text.data(), text.size(), hash_seed());
 }
 
-uint32_t StringPool::intern(std::string_view text, uint32_t hash) {
+}  // namespace
+
+uint32_t StringPool::intern(std::string_view text) {
+  return find_or_add(text, hash_of(text));
+}
+
+void StringPool::intern(std::span<const std::string_view> texts, uint32_t* ids) {
+  std::ranges::transform(texts, ids, hash_of);
+  if (size_ >= kLeastPrefetchedSize) {
+    prefetch({ids, texts.size()});
+  }
+  for (size_t i = 0; i < texts.size(); ++i) {
+    ids[i] = find_or_add(texts[i], ids[i]);
+  }
+}
+
+// A lookup takes three dependent loads. Each is started for all strings before the next.
+void StringPool::prefetch(std::span<const uint32_t> hashes) const {
+  for (const uint32_t hash : hashes) {
+    __builtin_prefetch(&slot_at(hash));
+  }
+  std::array<uint32_t, kGroupSize> found;
+  size_t count = 0;
+  for (const uint32_t hash : hashes) {
+    uint32_t probe = hash;
+    while (slot_at(probe).id != 0 && slot_at(probe).hash != hash) {
+      ++probe;
+    }
+    found[count] = slot_at(probe).id;
+    prefetch_place(found[count]);
+    count += found[count] != 0 ? 1 : 0;
+  }
+  for (size_t i = 0; i < count; ++i) {
+    prefetch_text(found[i]);
+    prefetch_text(found[i], (*this)[found[i]].size());
+  }
+}
+
+uint32_t StringPool::find_or_add(std::string_view text, uint32_t hash) {
   if (size_ >= slot_count_ / 8 * 5) {
     grow_slots();
   }
   for (uint32_t probe = hash;; ++probe) {
-    Slot& slot = slots_.as<Slot>()[probe & (slot_count_ - 1)];
+    Slot& slot = slot_at(probe);
     if (slot.id == 0) {
       slot = {hash, add(text)};
       return slot.id;
@@ -54,8 +94,8 @@ uint32_t StringPool::add(std::string_view text) {
   if (text_bytes_ + text.size() > std::numeric_limits<uint32_t>::max()) {
     throw Error(sqlstate::kProgramLimit, "a column of one segment holds more than 4 GB of text");
   }
-  text_.reserve(text_bytes_, text_bytes_ + text.size());
-  ends_.reserve(size_ == 0 ? 0 : size_ + 1, size_ + 2);
+  text_.reserve(text_bytes_ + text.size());
+  ends_.reserve(size_ + 2);
   std::ranges::copy(text, text_.data() + text_bytes_);
   ends_[size_] = text_bytes_;
   text_bytes_ += text.size();

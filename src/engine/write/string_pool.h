@@ -2,19 +2,31 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "engine/write/growing_array.h"
 
 namespace olap {
 
+// Differs between servers, so that no input can be made to collide. Nothing stored depends on it.
+inline uint64_t hash_seed() {
+  return reinterpret_cast<uintptr_t>(&hash_seed);
+}
+
 class StringPool {
  public:
-  // Also starts to fetch the memory that intern() will look at.
-  [[nodiscard]] uint32_t prepare(std::string_view text) const;
-  // `hash` is from prepare().
-  uint32_t intern(std::string_view text, uint32_t hash);
-  uint32_t intern(std::string_view text) { return intern(text, prepare(text)); }
+  uint32_t intern(std::string_view text);
+
+  // The same for several strings, whose cache misses then overlap.
+  static constexpr size_t kGroupSize = 32;
+  void intern(std::span<const std::string_view> texts, uint32_t* ids);
+
+  // For a string that is about to be read: first its place, and some steps later its text.
+  void prefetch_place(uint32_t id) const { __builtin_prefetch(ends_.data() + id); }
+  void prefetch_text(uint32_t id, size_t offset = 0) const {
+    __builtin_prefetch(text_.data() + ends_[id - 1] + offset);
+  }
 
   // May be read kSimdPadding bytes past its end.
   [[nodiscard]] std::string_view operator[](uint32_t id) const {
@@ -33,6 +45,11 @@ class StringPool {
     uint32_t id;  // 0 if it is free
   };
 
+  [[nodiscard]] Slot& slot_at(uint32_t probe) const {
+    return slots_.as<Slot>()[probe & (slot_count_ - 1)];
+  }
+  void prefetch(std::span<const uint32_t> hashes) const;
+  uint32_t find_or_add(std::string_view text, uint32_t hash);
   void grow_slots();
   uint32_t add(std::string_view text);
 

@@ -85,7 +85,7 @@ TEST_F(Damaged, ErrorNamesTableSegmentAndColumn) {
   auto& chunks = store.stored[0].chunks;
   ASSERT_EQ(read_all(), "");
   const auto size_of = [](const auto& chunk) { return chunk.second.size(); };
-  const uint32_t largest = std::ranges::max(chunks, {}, size_of).first;
+  const uint32_t largest = std::ranges::max_element(chunks, {}, size_of)->first;
   chunks[largest][20] ^= 1;
   const std::string start = "column \"c2\" of segment 0 of table \"t\" is damaged: chunk ";
   EXPECT_EQ(read_all(), start + std::to_string(largest) + " fails its checksum");
