@@ -38,7 +38,7 @@ void StringPool::intern(std::span<const std::string_view> texts, uint32_t* ids) 
 // A lookup takes three dependent loads. Each is started for all strings before the next.
 void StringPool::prefetch(std::span<const uint32_t> hashes) const {
   for (const uint32_t hash : hashes) {
-    __builtin_prefetch(&slot_at(hash));
+    start_fetch(&slot_at(hash));
   }
   std::array<uint32_t, kGroupSize> found;
   size_t count = 0;

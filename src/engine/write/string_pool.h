@@ -23,9 +23,9 @@ class StringPool {
   void intern(std::span<const std::string_view> texts, uint32_t* ids);
 
   // For a string that is about to be read: first its place, and some steps later its text.
-  void prefetch_place(uint32_t id) const { __builtin_prefetch(ends_.data() + id); }
+  void prefetch_place(uint32_t id) const { start_fetch(ends_.data() + id); }
   void prefetch_text(uint32_t id, size_t offset = 0) const {
-    __builtin_prefetch(text_.data() + ends_[id - 1] + offset);
+    start_fetch(text_.data() + ends_[id - 1] + offset);
   }
 
   // May be read kSimdPadding bytes past its end.
@@ -44,6 +44,12 @@ class StringPool {
     uint32_t hash;
     uint32_t id;  // 0 if it is free
   };
+
+  // Without the empty statement, GCC drops calls of functions that only prefetch.
+  static void start_fetch(const void* address) {
+    __builtin_prefetch(address);
+    asm volatile("");
+  }
 
   [[nodiscard]] Slot& slot_at(uint32_t probe) const {
     return slots_.as<Slot>()[probe & (slot_count_ - 1)];
