@@ -12,7 +12,7 @@ typedef enum OlapExprKind {
   OLAP_EXPR_IS_NULL,
   // args[0] `comparison` args[1]. They have one type, or are both integers or both floats.
   OLAP_EXPR_COMPARE,
-  // args[0] equals one of `list`, which may hold NULLs; the types pair as for a comparison.
+  // args[0] equals one of `list`, which is not empty and may hold NULLs; the types pair as above.
   OLAP_EXPR_IN,
   OLAP_EXPR_CALL,  // PostgreSQL computes it from `args`: host function `index`
   // Pairs of a condition and its result, then the result for all other rows.
@@ -20,6 +20,9 @@ typedef enum OlapExprKind {
   OLAP_EXPR_COALESCE,
   OLAP_EXPR_NULL_IF,      // this and the next: two arguments that pair as for a comparison
   OLAP_EXPR_IS_DISTINCT,  // never NULL
+  // The one of `args` that is OLAP_LESS or OLAP_GREATER than the others, of those that are not
+  // NULL.
+  OLAP_EXPR_EXTREME,
   // `function` of `args`, NULL if any of them is. Host function `index` computes the same, for the
   // values that the engine has no kernel for.
   OLAP_EXPR_FUNCTION,
@@ -28,7 +31,7 @@ typedef enum OlapExprKind {
 
 // Each is PostgreSQL's function or operator of that name. Arguments in capitals are constants.
 typedef enum OlapFunction {
-  // Of two integers, two floats or two numerics.
+  // Of two integers, two floats or two numerics; the first two also of a date, and days or a date.
   OLAP_ADD,
   OLAP_SUBTRACT,
   OLAP_MULTIPLY,
@@ -45,7 +48,7 @@ typedef enum OlapFunction {
   OLAP_FIT,       // (numeric, PRECISION, SCALE)
   // Of a timestamp or timestamptz.
   OLAP_ADD_MICROSECONDS,  // (time, COUNT)
-  OLAP_EPOCH,             // as a numeric
+  OLAP_EPOCH,  // as a numeric or a float8; of two times, that of their difference as a numeric
   // Of text.
   OLAP_LIKE,  // (text, PATTERN), which does not end in a lone backslash
   OLAP_LENGTH,
@@ -93,6 +96,22 @@ typedef enum OlapComparison {
   OLAP_GREATER,
   OLAP_GREATER_EQUAL,
 } OlapComparison;
+
+// The comparison that says the same with its operands swapped.
+static inline OlapComparison olap_mirrored_comparison(OlapComparison comparison) {
+  switch (comparison) {
+    case OLAP_LESS:
+      return OLAP_GREATER;
+    case OLAP_LESS_EQUAL:
+      return OLAP_GREATER_EQUAL;
+    case OLAP_GREATER:
+      return OLAP_LESS;
+    case OLAP_GREATER_EQUAL:
+      return OLAP_LESS_EQUAL;
+    default:
+      return comparison;
+  }
+}
 
 typedef struct OlapExpr {
   OlapExprKind kind;

@@ -22,6 +22,8 @@ class Coding {
 
   // Every number is less than this.
   [[nodiscard]] virtual uint32_t size() const = 0;
+  // True if it serves the batches of every origin.
+  [[nodiscard]] virtual bool is_universal() const { return false; }
   virtual const uint32_t* encode(Batch& batch) const = 0;
   // The values, in the expression's shape, of up to kBatchRows numbers that encode() has given.
   // They are valid while both the arena and this coding are.
@@ -42,7 +44,7 @@ class Expression {
   virtual Vector evaluate(Batch& batch) const = 0;
 
   // Of a boolean: 1 for each row where it is true, and 0 where it is false or NULL.
-  virtual const uint8_t* test(Batch& batch) const;
+  virtual const uint8_t* test(Batch& batch) const = 0;
 
   // The input column, if the expression is nothing more than that.
   [[nodiscard]] virtual std::optional<int> as_input() const { return std::nullopt; }
@@ -52,7 +54,7 @@ class Expression {
 
   // The smallest coding known for all batches of this batch's origin, or nullptr. One that serves
   // every origin is the same object each time.
-  virtual std::shared_ptr<const Coding> coding(Batch& batch) const;
+  virtual std::shared_ptr<const Coding> coding(Batch& batch) const = 0;
 
  private:
   Shape shape_;

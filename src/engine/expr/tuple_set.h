@@ -1,0 +1,63 @@
+// Numbers distinct tuples of values from 0, in the order of their arrival.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <limits>
+
+#include "engine/runtime/memory.h"
+#include "engine/values/shape.h"
+
+namespace olap {
+
+// True if nothing tells the two apart: 1.0 is not 1.00, and 0 is not -0.
+inline bool identical(const OlapValue& left, const OlapValue& right) {
+  if (left.kind != right.kind) {
+    return false;
+  }
+  if (left.kind == OLAP_VALUE_BYTES) {
+    return bytes_of(left) == bytes_of(right);
+  }
+  return left.kind == OLAP_VALUE_NULL ||
+         (left.integer == right.integer &&
+          (left.kind != OLAP_VALUE_DECIMAL || left.scale == right.scale));
+}
+
+// Each tuple has `width` values that identify it, then `extra` that are merely kept.
+class TupleSet {
+ public:
+  static constexpr uint32_t kAbsent = std::numeric_limits<uint32_t>::max();
+
+  explicit TupleSet(size_t width, size_t extra = 0) : width_(width), stride_(width + extra) {}
+
+  [[nodiscard]] uint32_t size() const { return size_; }
+  [[nodiscard]] size_t memory() const { return slots_.size() + values_.size() + text_.reserved(); }
+  // Valid until the next insertion, but its bytes for as long as the set.
+  [[nodiscard]] const OlapValue* tuple(uint32_t number) const {
+    return values_.as<OlapValue>() + number * stride_;
+  }
+
+  [[nodiscard]] uint32_t find(const OlapValue* tuple) const;
+  // The tuple's number. A new one is copied, with its bytes and its extra values.
+  uint32_t insert(const OlapValue* tuple, const OlapValue* extra = nullptr);
+
+ private:
+  struct Slot {
+    uint32_t hash;
+    uint32_t successor;  // the tuple's number plus 1; 0 in an empty slot
+  };
+
+  [[nodiscard]] uint32_t hash_of(const OlapValue* tuple) const;
+  [[nodiscard]] Slot& slot_of(const OlapValue* tuple, uint32_t hash) const;
+  void grow();
+
+  size_t width_;
+  size_t stride_;
+  uint32_t size_ = 0;
+  uint32_t capacity_ = 0;  // half the slots
+  Buffer slots_;
+  Buffer values_;
+  Arena text_;
+};
+
+}  // namespace olap
