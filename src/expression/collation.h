@@ -14,3 +14,9 @@ extern bool olap_equality_is_supported(Oid type, int32 typmod, Oid collation);
 
 /* True if the engine sorts them as the type's default btree operator class does. */
 extern bool olap_order_is_supported(Oid type, Oid collation);
+
+/* True if text is equal just when its bytes are. False for InvalidOid. */
+extern bool collation_is_deterministic(Oid collation);
+
+/* True if only the ASCII letters have a case. */
+extern bool collation_has_c_letters(Oid collation);

@@ -15,3 +15,9 @@ typedef struct OlapInputs
 
 /* Input i is whatever is equal() to item i of the list. */
 extern OlapInputs olap_inputs_from_list(List *expressions);
+
+/* False for what a tree walker meets that is no expression, such as a list of arguments. */
+extern bool is_value_node(Node *node);
+
+/* For any node that a tree walker meets: its input number, or -1. */
+extern int input_number(OlapInputs inputs, Node *node);

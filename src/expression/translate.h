@@ -9,8 +9,9 @@
 typedef struct OlapTranslator OlapTranslator;
 
 /*
- * Parameters are read from `econtext`, so a rescan needs a new translator. Without `has_rows`,
- * which a table with no segments lacks, no InitPlan or user's function is run ahead of need.
+ * Parameters are read from `econtext`, so a rescan needs a new translator; with NULL, the result
+ * can be looked at but not run. Without `has_rows`, which a table with no segments lacks, no
+ * InitPlan or user's function is run ahead of need.
  */
 extern OlapTranslator *olap_translator_create(ExprContext *econtext, bool has_rows);
 
@@ -27,5 +28,5 @@ extern OlapExprList olap_translate_filters(OlapTranslator *translator, List *con
 /* The value of an expression without inputs, such as a LIMIT. Its errors are raised. */
 extern Datum olap_evaluate_now(OlapTranslator *translator, Expr *expr, bool *isnull);
 
-/* Serves OLAP_REQUEST_EVALUATE. The answer is valid until the next call. */
+/* Serves OLAP_REQUEST_EVALUATE. The answer lies in the current memory context. */
 extern void olap_serve_evaluate(OlapTranslator *translator, OlapEvaluate *request);

@@ -1,0 +1,131 @@
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+
+#include "bridge/codec.h"
+#include "expression/pushable.h"
+#include "expression/translate.h"
+
+typedef struct Inspection
+{
+	OlapInputs inputs;
+	Node *set_call; /* the one call that may return a set */
+	int depth;
+	const char *refusal;
+} Inspection;
+
+static const char *const unsupported_type = "value of a pseudo-type or an internal type";
+
+/* Of a node that is no input, regardless of what lies below it. */
+static const char *
+node_refusal(Node *node, const Inspection *inspection)
+{
+	bool returns_set = false;
+
+	switch (nodeTag(node))
+	{
+		case T_Var:
+			if (((Var *) node)->varattno == InvalidAttrNumber)
+				return "whole-row reference";
+			return ((Var *) node)->varattno < 0 ? "system column" : "column of another relation";
+		case T_PlaceHolderVar:
+			return "value that an outer join may make NULL";
+		case T_Aggref:
+		case T_GroupingFunc:
+			return "aggregate";
+		case T_WindowFunc:
+			return "window function";
+		case T_SubLink:
+		case T_SubPlan:
+		case T_AlternativeSubPlan:
+			return "subquery";
+		case T_CurrentOfExpr:
+			return "cursor position";
+		case T_FuncExpr:
+			returns_set = ((FuncExpr *) node)->funcretset;
+			break;
+		case T_OpExpr:
+			returns_set = ((OpExpr *) node)->opretset;
+			break;
+		default:
+			break;
+	}
+	return returns_set && node != inspection->set_call ? "set-returning function" : NULL;
+}
+
+static bool
+inspect(Node *node, void *context)
+{
+	Inspection *inspection = context;
+
+	if (node == NULL)
+		return false;
+	if (input_number(inspection->inputs, node) >= 0)
+	{
+		inspection->refusal = codec_supports(exprType(node)) ? NULL : unsupported_type;
+		return inspection->refusal != NULL;
+	}
+
+	int step = is_value_node(node) ? 1 : 0;
+
+	inspection->depth += step;
+	inspection->refusal = inspection->depth > OLAP_MAX_EXPRESSION_DEPTH
+							  ? "expression nested too deeply"
+							  : node_refusal(node, inspection);
+	if (inspection->refusal == NULL)
+		expression_tree_walker(node, inspect, context);
+	inspection->depth -= step;
+	return inspection->refusal != NULL;
+}
+
+static const char *
+refusal(Node *node, OlapInputs inputs, Node *set_call)
+{
+	Inspection inspection = {.inputs = inputs, .set_call = set_call};
+
+	if (inspect(node, &inspection))
+		return inspection.refusal;
+	if (contain_volatile_functions(node))
+		return "volatile function";
+	return codec_supports(exprType(node)) ? NULL : unsupported_type;
+}
+
+const char *
+olap_expression_refusal(Expr *expr, OlapInputs inputs)
+{
+	return refusal((Node *) expr, inputs, NULL);
+}
+
+const char *
+olap_set_call_refusal(Expr *call, OlapInputs inputs)
+{
+	if (!IsA(call, FuncExpr) || !((FuncExpr *) call)->funcretset)
+		return "not a call of a set-returning function";
+	return refusal((Node *) call, inputs, (Node *) call);
+}
+
+/* The inputs that it reads. Sets *per_row if a call reads several. */
+static Bitmapset *
+find_per_row_calls(const OlapExpr *expr, bool *per_row)
+{
+	Bitmapset *inputs = expr->kind == OLAP_EXPR_INPUT ? bms_make_singleton(expr->index) : NULL;
+
+	for (int i = 0; i < expr->arg_count; i++)
+		inputs = bms_join(inputs, find_per_row_calls(expr->args[i], per_row));
+	if (expr->kind == OLAP_EXPR_CALL && bms_membership(inputs) == BMS_MULTIPLE)
+		*per_row = true;
+	return inputs;
+}
+
+bool
+olap_expression_calls_per_row(Expr *expr, OlapInputs inputs)
+{
+	bool per_row = false;
+
+	if (input_number(inputs, (Node *) expr) < 0)
+		find_per_row_calls(olap_translate(olap_translator_create(NULL, false), expr, inputs),
+						   &per_row);
+	return per_row;
+}
