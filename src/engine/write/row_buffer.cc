@@ -65,20 +65,15 @@ Part encode_in_order(const CodedColumn& column, uint32_t rows, std::span<const u
 }
 
 // Decodes into `memory`, whose pages the codes in order of arrival have already paid for.
-template <typename Code>
-std::vector<IndexPart> indexes_of(const Column& column, uint32_t kinds, GrowingMemory& memory) {
-  const uint32_t rows = column.row_count();
-  memory.reserve_bytes(size_t{blocks_for(rows)} * kBlockRows * sizeof(Code));
-  for (uint32_t row = 0; row < rows; row += kPageRows) {
-    column.decode(row, std::min(kPageRows, rows - row), memory.as<Code>() + row);
-  }
-  return build_indexes(std::span<const Code>(memory.as<Code>(), rows), column.book(), kinds);
-}
-
 void add_indexes(SegmentBuilder& builder, const OlapColumn& definition, const Column& column,
-                 CodedColumn& coded) {
-  const auto build = coded.is_wide() ? indexes_of<uint64_t> : indexes_of<uint32_t>;
-  for (IndexPart& index : build(column, definition.indexes, coded.codes)) {
+                 GrowingMemory& memory) {
+  const uint32_t rows = column.row_count();
+  memory.reserve_bytes(size_t{blocks_for(rows)} * kBlockRows * sizeof(uint64_t));
+  const std::span codes(memory.as<uint64_t>(), rows);
+  for (uint32_t row = 0; row < rows; row += kPageRows) {
+    column.decode(row, std::min(kPageRows, rows - row), &codes[row]);
+  }
+  for (IndexPart& index : build_indexes(codes, column.book(), definition.indexes)) {
     const auto bytes = std::make_shared<const std::string>(std::move(index.bytes));
     builder.add_part({part_kind_of(index.kind), definition.id}, {*bytes, bytes});
   }
@@ -163,7 +158,7 @@ void RowBuffer::flush(bool seal) {
                                                rows, order, {definition.encoding, indexed});
     builder.add_column(position, encode_in_order(column, rows, order));
     if (seal && definition.indexes != 0) {
-      add_indexes(builder, definition, builder.column(position), column);
+      add_indexes(builder, definition, builder.column(position), column.codes);
     }
   });
   builder.finish(rows);
