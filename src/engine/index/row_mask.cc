@@ -17,7 +17,7 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 // Up to this many bits in a word, a loop over them beats compressing all its vectors.
-constexpr uint32_t kSparseWordBits = 2;
+constexpr uint32_t kSparseWordBits = 4;
 
 HWY_INLINE uint32_t count_words(const uint64_t* mask, size_t words) {
   uint32_t count = 0;
@@ -52,22 +52,34 @@ HWY_INLINE T* store_chosen(Tag tag, hn::Vec<Tag> values, uint64_t bits, T* out) 
   return out + hwy::PopCount(bits & ((uint64_t{1} << hn::Lanes(tag)) - 1));
 }
 
-uint32_t list_bits_kernel(ConstRowMask mask, uint32_t base, uint32_t* out) {
+// May write kSparseWordBits numbers more than the word has bits.
+HWY_INLINE void list_word(uint64_t word, uint32_t base, uint32_t* out) {
   const hn::CappedTag<uint32_t, kMaskSlack> tag;
-  const auto lanes = static_cast<uint32_t>(hn::Lanes(tag));
-  uint32_t* next = out;
-  for (uint64_t word : mask) {
-    if (lanes == 1 || hwy::PopCount(word) <= kSparseWordBits) {
-      for (; word != 0; word &= word - 1) {
-        *next++ = base + static_cast<uint32_t>(std::countr_zero(word));
-      }
-    } else {
-      for (uint32_t i = 0; i < kWordRows; i += lanes) {
-        next =
-            store_chosen(tag, hn::Add(hn::Iota(tag, 0), hn::Set(tag, base + i)), word >> i, next);
-      }
+  if (hwy::PopCount(word) <= kSparseWordBits) {
+    for (uint32_t i = 0; i < kSparseWordBits; ++i, word &= word - 1) {
+      out[i] = base + static_cast<uint32_t>(std::countr_zero(word));
     }
-    base += kWordRows;
+    return;
+  }
+  for (uint32_t i = 0; i < kWordRows; i += static_cast<uint32_t>(hn::Lanes(tag))) {
+    out = store_chosen(tag, hn::Add(hn::Iota(tag, 0), hn::Set(tag, base + i)), word >> i, out);
+  }
+}
+
+// Finds the words that have a bit first, so that no branch depends on a single bit.
+uint32_t list_bits_kernel(ConstRowMask mask, uint32_t base, uint32_t* out) {
+  uint32_t* next = out;
+  for (size_t first = 0; first < mask.size(); first += kWordRows) {
+    uint64_t occupied = 0;
+    const size_t words = std::min<size_t>(kWordRows, mask.size() - first);
+    for (size_t i = 0; i < words; ++i) {
+      occupied |= uint64_t{mask[first + i] != 0} << i;
+    }
+    for (; occupied != 0; occupied &= occupied - 1) {
+      const size_t index = first + std::countr_zero(occupied);
+      list_word(mask[index], base + static_cast<uint32_t>(index * kWordRows), next);
+      next += hwy::PopCount(mask[index]);
+    }
   }
   return static_cast<uint32_t>(next - out);
 }

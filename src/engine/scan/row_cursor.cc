@@ -11,7 +11,7 @@ namespace {
 
 constexpr uint32_t kNoPage = std::numeric_limits<uint32_t>::max();
 // When fewer than one row in this many passes, fetching beats decoding and compressing.
-constexpr uint32_t kSparseRatio = 24;
+constexpr uint32_t kSparseRatio = 40;
 // Shorter runs are gathered, unless there is nothing to gather them with.
 constexpr uint32_t kMinDenseRows = 256;
 

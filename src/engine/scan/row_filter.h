@@ -16,7 +16,7 @@
 namespace olap {
 
 // Costs are in nanoseconds. This is that of reading one row's code on its own.
-inline constexpr double kFetchCost = 3;
+inline constexpr double kFetchCost = 6;
 
 // Up to kPageRows rows, which a mask's bits stand for: either a list that ascends, or a run within
 // one page that starts at a multiple of kBlockRows.

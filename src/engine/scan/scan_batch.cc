@@ -8,7 +8,7 @@ namespace olap {
 namespace {
 
 // A subset with at least one in this many of a run's rows decodes the run and gathers from it.
-constexpr uint32_t kGatherRatio = 12;
+constexpr uint32_t kGatherRatio = 20;
 
 template <typename T>
 const T* pick(const T* all, Positions positions, Arena& arena) {

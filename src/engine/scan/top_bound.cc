@@ -56,7 +56,7 @@ void TopBound::order_segments(const OlapTable& table,
   for (const OlapSegment* segment : segments) {
     const Shape shape = Summary(table, *segment).column(column_).shape;
     ranked.emplace_back(
-        promise(order_key(shape, shape.range.min).number, order_key(shape, shape.range.max).number,
+        promise(order_number(shape, shape.range.min), order_number(shape, shape.range.max),
                 shape.nullable, !shape.range.empty()),
         segment);
   }
@@ -96,7 +96,7 @@ RowRanges TopBound::order_pages(const Segment& segment, std::span<const RowRange
 bool TopBound::beats(const Summary& one, const Summary& other) const {
   const Shape high = (threshold_->descending ? one : other).column(column_).shape;
   const Shape low = (threshold_->descending ? other : one).column(column_).shape;
-  return order_key(high, high.range.min) > order_key(low, low.range.max);
+  return order_number(high, high.range.min) > order_number(low, low.range.max);
 }
 
 }  // namespace olap

@@ -99,12 +99,12 @@ uint64_t last_code_before(const CodeBook& book, const OrderKey& key) {
 
 }  // namespace
 
-OrderKey order_key(const Shape& shape, int64_t word) {
+Int128 order_number(const Shape& shape, int64_t word) {
   if (!is_decimal(shape)) {
-    return {{}, word};
+    return word;
   }
   const int shift = shape.form == Form::kMixedDecimal ? kDisplayScaleBits : 0;
-  return {{}, (word >> shift) * key_factor(shape.scale)};
+  return (word >> shift) * key_factor(shape.scale);
 }
 
 ValueSet ValueSet::only_null() {
@@ -145,7 +145,7 @@ ValueSet ValueSet::list(OlapType type, std::span<const OlapValue> constants) {
 }
 
 ValueSet ValueSet::from_word(const Shape& shape, int64_t word, bool upwards, bool with_null) {
-  const Int128 key = order_key(shape, word).number;
+  const Int128 key = order_number(shape, word);
   const Place place =
       shape.form == Form::kFloat ? place_of_float(word) : place_between(key, key + 1);
   ValueSet set;
@@ -194,24 +194,27 @@ bool ValueSet::blind_to(const Shape& shape) const {
   return rounded_ && shape.form == Form::kBytes;
 }
 
-std::span<const OrderKey> ValueSet::cuts_within(OrderKey least, OrderKey greatest) const {
-  const auto first = std::ranges::upper_bound(cuts_, least);
-  return {first, std::upper_bound(first, cuts_.end(), greatest)};
+// The cuts that may have a value of the shape on either side.
+std::span<const OrderKey> ValueSet::cuts_within(const Shape& shape) const {
+  if (shape.form == Form::kBytes) {
+    return cuts_;
+  }
+  const auto first =
+      std::ranges::upper_bound(cuts_, order_number(shape, shape.range.min), {}, &OrderKey::number);
+  return {first, std::ranges::upper_bound(first, cuts_.end(), order_number(shape, shape.range.max),
+                                          {}, &OrderKey::number)};
 }
 
-// The cuts that may have a value of the column on either side.
 std::span<const OrderKey> ValueSet::cuts_within(const ColumnSummary& column) const {
-  const Shape& shape = column.shape;
-  if (shape.form != Form::kBytes) {
-    return cuts_within(order_key(shape, shape.range.min), order_key(shape, shape.range.max));
+  if (column.shape.form != Form::kBytes) {
+    return cuts_within(column.shape);
   }
-  const std::span<const OrderKey> cuts = cuts_within({column.min_bytes}, {column.max_bytes});
-  const OrderKey* end = cuts.data() + cuts.size();
-  while (column.max_is_prefix && end != cuts_.data() + cuts_.size() &&
-         end->bytes.starts_with(column.max_bytes)) {
-    ++end;
-  }
-  return {cuts.data(), end};
+  const auto first = std::ranges::upper_bound(cuts_, OrderKey{column.min_bytes});
+  const auto reached = [&column](const OrderKey& cut) {
+    return cut <= OrderKey{column.max_bytes} ||
+           (column.max_is_prefix && cut.bytes.starts_with(column.max_bytes));
+  };
+  return {first, std::partition_point(first, cuts_.end(), reached)};
 }
 
 bool ValueSet::has_values_before(std::span<const OrderKey> cuts) const {
@@ -240,10 +243,7 @@ std::optional<CodeSet> ValueSet::to_codes(const CodeBook& book) const {
   if (blind_to(shape) || (!book.ordered && !cuts_.empty())) {
     return std::nullopt;
   }
-  const std::span<const OrderKey> cuts =
-      shape.form == Form::kBytes
-          ? cuts_
-          : cuts_within(order_key(shape, shape.range.min), order_key(shape, shape.range.max));
+  const std::span<const OrderKey> cuts = cuts_within(shape);
   CodeSet codes;
   if (has_null_ && shape.nullable) {
     codes.add({kNullCode, kNullCode});

@@ -23,7 +23,8 @@ struct OrderKey {
   std::strong_ordering operator<=>(const OrderKey&) const = default;
 };
 
-OrderKey order_key(const Shape& shape, int64_t word);
+// The `number` of a word's key.
+Int128 order_number(const Shape& shape, int64_t word);
 
 // Borrows the bytes of the constants that it is made from. Those are not NULL.
 class ValueSet {
@@ -63,7 +64,7 @@ class ValueSet {
   [[nodiscard]] bool has_values_after(size_t cuts) const { return from_lowest_ != (cuts % 2 == 1); }
   [[nodiscard]] bool blind_to(const Shape& shape) const;
   [[nodiscard]] std::span<const OrderKey> cuts_within(const ColumnSummary& column) const;
-  [[nodiscard]] std::span<const OrderKey> cuts_within(OrderKey least, OrderKey greatest) const;
+  [[nodiscard]] std::span<const OrderKey> cuts_within(const Shape& shape) const;
   [[nodiscard]] bool has_values_before(std::span<const OrderKey> cuts) const;
 
   // Membership flips at each cut: a value at a cut is like those above it.
