@@ -16,6 +16,7 @@
 #include "engine/runtime/error.h"
 #include "engine/runtime/job.h"
 #include "engine/runtime/memory.h"
+#include "engine/runtime/thread_pool.h"
 
 namespace olap {
 namespace {
@@ -73,7 +74,12 @@ SpillFile::SpillFile() : descriptor_(create_nameless_file()) {}
 
 SpillFile::~SpillFile() {
   process_file_bytes -= static_cast<int64_t>(size_);
-  close(descriptor_);
+  // Closing frees the file's pages, at 0.12 ms a megabyte, which a cancelled query cannot wait for.
+  constexpr uint64_t kSlowToClose = uint64_t{64} << 20;
+  const auto close_file = [descriptor = descriptor_] { close(descriptor); };
+  if (size_ < kSlowToClose || !start_on_pool_thread(close_file)) {
+    close_file();
+  }
 }
 
 uint64_t SpillFile::append(const void* data, size_t size) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include "engine/numeric/numeric_text.h"
 #include "engine/values/vector_kernels.h"
 
 namespace olap {
@@ -11,20 +12,8 @@ namespace {
 
 // A decimal as PostgreSQL prints it.
 std::string_view print_decimal(const OlapValue& value, Arena& arena) {
-  std::array<char, 24> text{};
-  char* const end = text.data() + text.size();
-  char* start = end;
-  auto digits = static_cast<uint64_t>(value.integer < 0 ? -value.integer : value.integer);
-  for (int place = 0; digits != 0 || place <= value.scale; ++place, digits /= 10) {
-    if (place == value.scale && place > 0) {
-      *--start = '.';
-    }
-    *--start = static_cast<char>('0' + digits % 10);
-  }
-  if (value.integer < 0) {
-    *--start = '-';
-  }
-  return arena.copy({start, end});
+  std::array<char, kMaxScaledText> text{};
+  return arena.copy({text.data(), write_numeric_text(value.integer, value.scale, text.data())});
 }
 
 std::string_view copy_bytes(const OlapValue& value, Arena& arena) {
