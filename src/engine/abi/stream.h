@@ -20,8 +20,6 @@ typedef struct OlapProperty {
 
 // True for the server options, other than `brokers`, that may be handed to librdkafka.
 OLAP_API bool olap_kafka_property_is_allowed(const char* name);
-// Their names, and then NULL.
-OLAP_API const char* const* olap_kafka_property_names(void);
 // Fails for a name that is not allowed, or a value that librdkafka refuses.
 OLAP_API bool olap_kafka_check_property(const OlapProperty* property, OlapError* error);
 

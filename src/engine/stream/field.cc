@@ -7,6 +7,7 @@
 
 #include "engine/stream/number_text.h"
 #include "engine/stream/time_text.h"
+#include "engine/values/shape.h"
 
 namespace olap {
 namespace {
@@ -25,13 +26,6 @@ OlapValue value_of_kind(int kind) {
 OlapValue integer_value(int64_t integer) {
   OlapValue value = value_of_kind(OLAP_VALUE_INTEGER);
   value.integer = integer;
-  return value;
-}
-
-OlapValue bytes_value(std::string_view bytes, int kind = OLAP_VALUE_BYTES) {
-  OlapValue value = value_of_kind(kind);
-  value.data = bytes.data();
-  value.size = static_cast<uint32_t>(bytes.size());
   return value;
 }
 
@@ -131,7 +125,9 @@ void write_quoted(std::string_view text, std::string& literal) {
 }  // namespace
 
 OlapValue unparsed_value(std::string_view text) {
-  return bytes_value(text, OLAP_VALUE_UNPARSED);
+  OlapValue value = bytes_value(text);
+  value.kind = OLAP_VALUE_UNPARSED;
+  return value;
 }
 
 std::string abbreviate(std::string_view text) {

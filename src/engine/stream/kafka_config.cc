@@ -10,7 +10,7 @@ namespace olap {
 namespace {
 
 // Only tuning. Other properties load code, run a shell, read files or break exactly-once.
-constexpr const char* kAllowed[] = {
+constexpr std::string_view kAllowed[] = {
     "broker.address.family",
     "client.id",
     "client.rack",
@@ -27,7 +27,6 @@ constexpr const char* kAllowed[] = {
     "socket.keepalive.enable",
     "socket.receive.buffer.bytes",
     "socket.timeout.ms",
-    nullptr,
 };
 
 constexpr std::pair<const char*, const char*> kDefaults[] = {
@@ -90,14 +89,8 @@ KafkaConf KafkaSettings::to_conf() const {
 
 }  // namespace olap
 
-const char* const* olap_kafka_property_names(void) {
-  return olap::kAllowed;
-}
-
 bool olap_kafka_property_is_allowed(const char* name) {
-  return std::ranges::any_of(olap::kAllowed, [name](const char* allowed) {
-    return allowed != nullptr && std::string_view(name) == allowed;
-  });
+  return std::ranges::find(olap::kAllowed, name) != std::end(olap::kAllowed);
 }
 
 bool olap_kafka_check_property(const OlapProperty* property, OlapError* error) {

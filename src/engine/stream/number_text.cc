@@ -84,12 +84,4 @@ std::optional<Scaled> scale_number(const NumberText& number, int scale) {
   return scaled;
 }
 
-int64_t power_of_ten(int exponent) {
-  int64_t power = 1;
-  for (int i = 0; i < exponent; ++i) {
-    power *= 10;
-  }
-  return power;
-}
-
 }  // namespace olap

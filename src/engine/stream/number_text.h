@@ -31,6 +31,4 @@ struct Scaled {
 // The number times 10^scale. Nothing if that has more than 30 digits.
 std::optional<Scaled> scale_number(const NumberText& number, int scale);
 
-int64_t power_of_ten(int exponent);
-
 }  // namespace olap
