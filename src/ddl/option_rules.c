@@ -8,6 +8,7 @@
 #include "pgtime.h"
 #include "utils/builtins.h"
 
+#include "bridge/error.h"
 #include "ddl/option_rules.h"
 #include "store/options.h"
 
@@ -145,6 +146,15 @@ check_source(const char *name, const char *value)
 						errhint("Give field names separated by dots, such as 'user.id'.")));
 }
 
+static void
+check_kafka_property(const char *name, const char *value)
+{
+	OlapError error;
+
+	if (!olap_kafka_check_property(&(OlapProperty){name, value}, &error))
+		raise_engine_error(&error);
+}
+
 static const OptionRule rules[] = {
 	{"time_column", ON_TABLE, check_one_name},
 	{"time_zone", ON_TABLE, check_time_zone},
@@ -229,6 +239,11 @@ refuse_unknown(const char *name, Oid catalog, const OptionRule *elsewhere)
 static const OptionRule *
 find_rule(const char *name)
 {
+	static const OptionRule kafka_property = {"", ON_SERVER, check_kafka_property};
+
+	if (olap_kafka_property_is_allowed(name))
+		return &kafka_property;
+
 	for (size_t i = 0; i < lengthof(rules); i++)
 	{
 		if (strcmp(rules[i].name, name) == 0)
@@ -253,6 +268,6 @@ options_validate(List *options, Oid catalog)
 			ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 							errmsg("option \"%s\" is not supported yet", rule->name)));
 		else
-			rule->check(rule->name, defGetString(option));
+			rule->check(option->defname, defGetString(option));
 	}
 }

@@ -1,0 +1,29 @@
+/* What the options of a table and its server say of its stream. */
+#pragma once
+
+#include "datatype/timestamp.h"
+
+#include "store/table.h"
+
+typedef struct StreamConfig
+{
+	OlapConsumerOptions consumer; /* all but the positions and `fetch` */
+	bool has_start;               /* whether start_from is given */
+	bool stop_on_error;
+	/* Equal for two configurations just if one consumer serves both. */
+	char *signature;
+} StreamConfig;
+
+/* Takes no lock. False for a relation that is gone. */
+extern bool table_has_topic(Oid relid);
+
+/*
+ * For a table that has a topic, as its owner. Sets TimeZone to the table's, until the end of the
+ * present GUC nesting level.
+ */
+extern StreamConfig *stream_config_read(const Table *table);
+
+/* Between TimestampTz and Kafka's milliseconds since 1970. */
+extern int64 kafka_time_from(TimestampTz time);
+/* False for a message without a time, or with one that PostgreSQL cannot hold. */
+extern bool kafka_time_to(int64 milliseconds, TimestampTz *time);
