@@ -16,6 +16,7 @@
 #include "modify/writer.h"
 #include "planner/planner.h"
 #include "store/privileges.h"
+#include "workers/workers.h"
 
 PG_MODULE_MAGIC;
 
@@ -39,6 +40,7 @@ _PG_init(void)
 	writers_init();
 	utility_hooks_init();
 	planner_install_hooks();
+	workers_init();
 	MarkGUCPrefixReserved("olap");
 }
 

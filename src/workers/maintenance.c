@@ -1,0 +1,244 @@
+/* A maintenance worker: visits the tables of one database that are due, and ends. */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "storage/ipc.h"
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
+#include "utils/timestamp.h"
+
+#include "store/lifecycle.h"
+#include "workers/merging.h"
+#include "workers/upkeep.h"
+#include "workers/worker.h"
+
+/* Changes are announced; these only bound the wait for one that was not. */
+#define TABLE_NAP SECONDS(60)
+#define DATABASE_NAP SECONDS(600)
+#define BUSY_RETRY SECONDS(1)
+/* After this long the worker makes room for other databases. */
+#define TURN SECONDS(10)
+/* So that a table is analysed after a run of loads, not during it. */
+#define ANALYZE_DELAY SECONDS(10)
+#define VACUUM_INTERVAL SECONDS(15)
+#define FRUITLESS_MERGE_PAUSE SECONDS(SECS_PER_DAY)
+
+typedef struct Visit
+{
+	Oid relid;
+	MaintenanceNotes notes; /* the worker's copy */
+	MemoryContext memory;
+	bool merged;
+	bool stale;
+	List *dirty_stores;
+} Visit;
+
+PGDLLEXPORT void olap_maintenance_main(Datum argument);
+
+static int
+count_sealed(const SegmentList *list)
+{
+	int count = 0;
+
+	for (int i = 0; i < list->count; i++)
+		count += list->infos[i].sealed;
+	return count;
+}
+
+static void
+run_first_task(Visit *visit, const MergePlan *plan, TimestampTz now)
+{
+	/* If this takes long, a second worker looks after the other tables. */
+	board_lock();
+	board_ask_maintenance(now + BUSY_RETRY);
+	board_unlock();
+
+	merges_run(plan, 1);
+	visit->merged = true;
+	if (plan->tasks[0].kind != OLAP_MERGE_SEALED)
+		return;
+
+	/* Memory can keep segments below their target. They must not be rewritten for ever. */
+	PushActiveSnapshot(GetTransactionSnapshot());
+	if (count_sealed(segment_list_read(plan->table, GetActiveSnapshot())) >=
+		count_sealed(plan->list))
+		visit->notes.merge_sealed_after = now + FRUITLESS_MERGE_PAUSE;
+	PopActiveSnapshot();
+}
+
+static void
+merge_and_inspect(void *state, Relation relation, const Table *table)
+{
+	Visit *visit = state;
+	MergePlan *plan = merges_plan(table, OLAP_GOAL_BACKGROUND);
+	TimestampTz now = GetCurrentTimestamp();
+
+	stores_link(table->relid);
+	if (plan->task_count > 0 &&
+		(plan->tasks[0].kind != OLAP_MERGE_SEALED || now >= visit->notes.merge_sealed_after))
+		run_first_task(visit, plan, now);
+	visit->notes.due = visit->merged ? now : Min(visit->notes.due, plan->next_seal);
+	visit->stale = statistics_are_stale(relation, plan->list->row_count);
+
+	List *dirty_stores = stores_to_vacuum(table);
+	MemoryContext outer = MemoryContextSwitchTo(visit->memory);
+
+	visit->dirty_stores = list_copy(dirty_stores);
+	MemoryContextSwitchTo(outer);
+}
+
+static void
+analyze_if_due(Visit *visit, TimestampTz now)
+{
+	MaintenanceNotes *notes = &visit->notes;
+
+	if (!visit->stale)
+		notes->stale_from = 0;
+	else if (notes->stale_from == 0 || now < notes->stale_from + ANALYZE_DELAY)
+	{
+		notes->stale_from = notes->stale_from == 0 ? now : notes->stale_from;
+		notes->due = Min(notes->due, notes->stale_from + ANALYZE_DELAY);
+	}
+	else
+	{
+		analyze_relation(visit->relid);
+		notes->stale_from = 0;
+	}
+}
+
+static void
+vacuum_if_due(Visit *visit, TimestampTz now)
+{
+	ListCell *cell;
+
+	if (visit->dirty_stores == NIL)
+		return;
+	if (now < visit->notes.vacuum_after)
+	{
+		visit->notes.due = Min(visit->notes.due, visit->notes.vacuum_after);
+		return;
+	}
+	foreach(cell, visit->dirty_stores)
+		vacuum_relation(lfirst_oid(cell));
+	visit->notes.vacuum_after = GetCurrentTimestamp() + VACUUM_INTERVAL;
+}
+
+static void
+maintain_table(void *state)
+{
+	Visit *visit = state;
+	TableVisit outcome = worker_visit_table(visit->relid, MERGE_LOCK, merge_and_inspect, visit);
+
+	if (outcome == TABLE_BUSY)
+		visit->notes.due = GetCurrentTimestamp() + BUSY_RETRY;
+	if (outcome != TABLE_VISITED)
+		return;
+	vacuum_if_due(visit, GetCurrentTimestamp());
+	analyze_if_due(visit, GetCurrentTimestamp());
+}
+
+/* Until the visit has ended the table stays due, in case this worker is ended first. */
+static bool
+begin_visit(Visit *visit, TimestampTz now)
+{
+	board_lock();
+
+	MaintenanceNotes *notes = &board_table(visit->relid)->maintenance;
+	bool due = now >= notes->due || (notes->changed && notes->failures == 0);
+
+	if (due)
+	{
+		notes->changed = false;
+		notes->due = now;
+	}
+	else
+		board_ask_maintenance(notes->due);
+	visit->notes = *notes;
+	visit->notes.due = now + TABLE_NAP;
+	board_unlock();
+	return due;
+}
+
+static void
+end_visit(Visit *visit, bool failed)
+{
+	visit->notes.failures = failed ? visit->notes.failures + 1 : 0;
+	if (failed)
+		visit->notes.due =
+			GetCurrentTimestamp() + backoff(visit->notes.failures, BUSY_RETRY, TABLE_NAP);
+	board_lock();
+
+	MaintenanceNotes *notes = &board_table(visit->relid)->maintenance;
+
+	visit->notes.changed = notes->changed;
+	*notes = visit->notes;
+	board_ask_maintenance(notes->due);
+	board_unlock();
+}
+
+/* Runs at most one merge for each table. Returns the tables that had one. */
+static List *
+visit_tables(List *tables)
+{
+	MemoryContext memory =
+		AllocSetContextCreate(CurrentMemoryContext, "olap visit", ALLOCSET_DEFAULT_SIZES);
+	List *merged = NIL;
+	ListCell *cell;
+
+	foreach(cell, tables)
+	{
+		Visit visit = {.relid = lfirst_oid(cell), .memory = memory};
+
+		if (worker_should_leave())
+			proc_exit(1);
+		if (!begin_visit(&visit, GetCurrentTimestamp()))
+			continue;
+
+		MemoryContext outer = MemoryContextSwitchTo(memory);
+
+		end_visit(&visit, worker_try(maintain_table, &visit, "maintaining", visit.relid) != NULL);
+		MemoryContextSwitchTo(outer);
+		MemoryContextReset(memory);
+		if (visit.merged)
+			merged = lappend_oid(merged, visit.relid);
+	}
+	MemoryContextDelete(memory);
+	return merged;
+}
+
+static List *
+survey_database(void)
+{
+	List *streams;
+	ListCell *cell;
+
+	/* First, so that it cannot undo a request for a change that the list misses. */
+	board_lock();
+	board_database(MyDatabaseId)->maintenance_due = GetCurrentTimestamp() + DATABASE_NAP;
+	board_unlock();
+
+	List *tables = worker_list_tables(&streams);
+	Oid *relids = palloc(sizeof(Oid) * list_length(tables));
+
+	foreach(cell, tables)
+		relids[foreach_current_index(cell)] = lfirst_oid(cell);
+	board_lock();
+	board_keep_tables(relids, list_length(tables));
+	if (streams != NIL && !board_database(MyDatabaseId)->has_streams)
+		board_announce_streams();
+	board_unlock();
+	return tables;
+}
+
+void
+olap_maintenance_main(Datum argument)
+{
+	worker_start(argument);
+
+	TimestampTz end_of_turn = GetCurrentTimestamp() + TURN;
+	List *tables = survey_database();
+
+	while (tables != NIL && GetCurrentTimestamp() < end_of_turn)
+		tables = visit_tables(tables);
+}

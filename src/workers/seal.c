@@ -1,0 +1,72 @@
+/* olap.seal() and olap.compact(). */
+#include "postgres.h"
+
+#include "access/table.h"
+#include "access/xact.h"
+#include "fmgr.h"
+#include "miscadmin.h"
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
+
+#include "modify/writer.h"
+#include "store/lifecycle.h"
+#include "stream/targets.h"
+#include "workers/merging.h"
+
+PG_FUNCTION_INFO_V1(olap_seal);
+PG_FUNCTION_INFO_V1(olap_compact);
+
+static void
+reach_goal(const Table *table, OlapMergeGoal goal)
+{
+	/* The statement's own snapshot is older than the lock, and than what this function has done. */
+	CommandCounterIncrement();
+	PushCopiedSnapshot(GetTransactionSnapshot());
+	UpdateActiveSnapshotCommandId();
+	writers_flush_for_reader(table->relid, GetActiveSnapshot());
+
+	MergePlan *plan = merges_plan(table, goal);
+
+	merges_run(plan, plan->task_count);
+	PopActiveSnapshot();
+}
+
+static void
+seal_tables(Oid relid, bool compact)
+{
+	MemoryContext memory =
+		AllocSetContextCreate(CurrentMemoryContext, "olap seal", ALLOCSET_DEFAULT_SIZES);
+	ListCell *cell;
+
+	PreventCommandIfReadOnly(compact ? "olap.compact()" : "olap.seal()");
+	foreach(cell, target_tables(relid, TARGET_OWNER, MERGE_LOCK))
+	{
+		MemoryContext outer = MemoryContextSwitchTo(memory);
+		Relation relation = table_open(lfirst_oid(cell), NoLock);
+		const Table *table = table_describe(relation);
+
+		stores_activate(table);
+		reach_goal(table, OLAP_GOAL_SEAL);
+		if (compact)
+			reach_goal(table, OLAP_GOAL_COMPACT);
+		table_announce_change(table->relid);
+		table_close(relation, NoLock);
+		MemoryContextSwitchTo(outer);
+		MemoryContextReset(memory);
+	}
+	MemoryContextDelete(memory);
+}
+
+Datum
+olap_seal(PG_FUNCTION_ARGS)
+{
+	seal_tables(PG_GETARG_OID(0), false);
+	PG_RETURN_VOID();
+}
+
+Datum
+olap_compact(PG_FUNCTION_ARGS)
+{
+	seal_tables(PG_GETARG_OID(0), true);
+	PG_RETURN_VOID();
+}

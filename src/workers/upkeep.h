@@ -1,0 +1,13 @@
+/* VACUUM of a table's stores and ANALYZE of the table, which autovacuum does late or never. */
+#pragma once
+
+#include "store/table.h"
+
+extern bool statistics_are_stale(Relation relation, int64 row_count);
+
+/* The OIDs of the stores that hold enough dead rows. */
+extern List *stores_to_vacuum(const Table *table);
+
+/* These run transactions of their own, and skip a relation that is locked or gone. */
+extern void vacuum_relation(Oid relid);
+extern void analyze_relation(Oid relid);
