@@ -134,7 +134,7 @@ class Translator {
     if (!wanted) {
       values.invert();
     }
-    if (values.may_lack_codes(widest_shape(type_of(input)))) {
+    if (widest_shape(type_of(input)).form == Form::kBytes) {
       filter_.columns.push_back(input.index);
     }
     return {Kind::kColumn, input.index, std::move(values), {}};

@@ -22,8 +22,11 @@ struct Predicate {
 };
 
 struct TranslatedFilter {
-  bool complete = true;      // false if the predicate takes some part of it to be true
-  std::vector<int> columns;  // those that it gave a set for, in a form that may lack codes
+  // False if the predicate takes some part of it to be true.
+  bool complete = true;
+  // The columns of its sets that a segment may hold as bytes. Where such a column's set has no
+  // codes, every filter that went into that set must be evaluated as an expression.
+  std::vector<int> columns;
 };
 
 struct Translation {

@@ -234,10 +234,6 @@ Verdict ValueSet::judge(const ColumnSummary& column, uint32_t row_count) const {
   return column.null_count == 0 ? values : either(values, nulls);
 }
 
-bool ValueSet::may_lack_codes(const Shape& shape) const {
-  return shape.form == Form::kBytes && (rounded_ || !cuts_.empty());
-}
-
 std::optional<CodeSet> ValueSet::to_codes(const CodeBook& book) const {
   const Shape& shape = book.shape;
   if (blind_to(shape) || (!book.ordered && !cuts_.empty())) {

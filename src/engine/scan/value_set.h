@@ -46,9 +46,7 @@ class ValueSet {
   // Of the rows of a segment.
   [[nodiscard]] Verdict judge(const ColumnSummary& column, uint32_t row_count) const;
 
-  // False if to_codes() succeeds for every segment whose values this shape holds.
-  [[nodiscard]] bool may_lack_codes(const Shape& shape) const;
-  // Nothing if the book's order is not that of the values.
+  // Nothing if the book's order is not that of the values, which can only be so for kBytes.
   [[nodiscard]] std::optional<CodeSet> to_codes(const CodeBook& book) const;
 
   // The hashes that a bloom filter would have for the members, if these are few and not NULL.

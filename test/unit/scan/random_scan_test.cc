@@ -3,6 +3,7 @@
 #include <hwy/targets.h>
 
 #include <algorithm>
+#include <array>
 
 #include "unit/scan/random_table.h"
 
@@ -12,6 +13,28 @@ namespace {
 const std::vector<OlapType> kTypes{OLAP_BOOL,    OLAP_INT16,   OLAP_INT64, OLAP_FLOAT32,
                                    OLAP_FLOAT64, OLAP_NUMERIC, OLAP_DATE,  OLAP_TEXT,
                                    OLAP_UUID,    OLAP_NUMERIC};
+
+std::string describe(std::span<const Filter> exprs) {
+  std::string text;
+  for (const Filter expr : exprs) {
+    if (expr->kind == OLAP_EXPR_INPUT) {
+      text += " c" + std::to_string(expr->index);
+    } else if (expr->kind == OLAP_EXPR_CONSTANT) {
+      text += " " + identify(expr->value);
+    } else {
+      const std::array kinds{"", "", "and", "or", "not", "is null", "", "in"};
+      const std::array comparisons{"=", "<>", "<", "<=", ">", ">="};
+      text += " (";
+      text += expr->kind == OLAP_EXPR_COMPARE ? comparisons[expr->comparison] : kinds[expr->kind];
+      text += describe(std::span(expr->args, expr->arg_count));
+      for (const OlapValue& value : std::span(expr->list, expr->list_count)) {
+        text += " " + identify(value);
+      }
+      text += ")";
+    }
+  }
+  return text;
+}
 
 std::vector<int64_t> passing(RandomTable& data, const std::vector<int64_t>& stored_order,
                              const std::vector<Filter>& filters) {
@@ -68,9 +91,12 @@ void check_filters(RandomTable& data, int rounds) {
   const std::vector<int64_t> stored_order = run_scan(data.store, data.table, {}).ids;
   ASSERT_EQ(stored_order.size(), data.row_count);
   for (int round = 0; round < rounds; ++round) {
-    SCOPED_TRACE("round " + std::to_string(round));
     std::vector<Filter> filters(1 + data.below(2));
-    std::ranges::generate(filters, [&] { return data.draw_filter(data.below(3)); });
+    const int same_column = data.chance(4) ? data.any_column() : 0;
+    std::ranges::generate(filters, [&] {
+      return same_column > 0 ? data.draw_leaf(same_column) : data.draw_filter(data.below(3));
+    });
+    SCOPED_TRACE(describe(filters));
     const std::vector<int64_t> expected = passing(data, stored_order, filters);
     const auto scan = [&](const ScanOptions& options) {
       return run_scan(data.store, data.table, filters, options);

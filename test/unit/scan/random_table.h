@@ -99,6 +99,28 @@ class RandomTable {
   int below(int limit) { return static_cast<int>(random_() % limit); }
   bool chance(int one_in) { return below(one_in) == 0; }
 
+  Filter draw_leaf(int column) {
+    const OlapType type = table.columns[column].type;
+    const Filter input = filters_.column(column);
+    if (type == OLAP_BOOL && chance(2)) {
+      return input;
+    }
+    if (chance(10)) {
+      return filters_.apply(OLAP_EXPR_IS_NULL, {chance(3) ? draw_leaf(column) : input});
+    }
+    if (chance(4)) {
+      std::vector<OlapValue> list(chance(4) ? 40 : below(5));
+      std::ranges::generate(list, [&] { return draw_constant(column); });
+      return filters_.in(column, list);
+    }
+    const auto comparison = static_cast<OlapComparison>(chance(3) ? 0 : below(6));
+    const Filter constant = filters_.constant_for(column, draw_constant(column));
+    const bool collated = type == OLAP_TEXT && comparison >= OLAP_LESS && chance(3);
+    const OlapCollation* collation = collated ? &kShortFirst : nullptr;
+    return chance(8) ? filters_.compare(constant, comparison, input, collation)
+                     : filters_.compare(input, comparison, constant, collation);
+  }
+
   Filter draw_filter(int depth) {
     if (depth == 0 || chance(3)) {
       return draw_leaf(any_column());
@@ -286,28 +308,6 @@ class RandomTable {
       return chance(8) ? null_value() : draw_value(table.columns[column].type, below(4), false);
     }
     return pools_[column][below(static_cast<int>(pools_[column].size()))];
-  }
-
-  Filter draw_leaf(int column) {
-    const OlapType type = table.columns[column].type;
-    const Filter input = filters_.column(column);
-    if (type == OLAP_BOOL && chance(2)) {
-      return input;
-    }
-    if (chance(10)) {
-      return filters_.apply(OLAP_EXPR_IS_NULL, {chance(3) ? draw_leaf(column) : input});
-    }
-    if (chance(4)) {
-      std::vector<OlapValue> list(chance(4) ? 40 : 1 + below(4));
-      std::ranges::generate(list, [&] { return draw_constant(column); });
-      return filters_.in(column, list);
-    }
-    const auto comparison = static_cast<OlapComparison>(chance(3) ? 0 : below(6));
-    const Filter constant = filters_.constant_for(column, draw_constant(column));
-    const bool collated = type == OLAP_TEXT && comparison >= OLAP_LESS && chance(3);
-    const OlapCollation* collation = collated ? &kShortFirst : nullptr;
-    return chance(8) ? filters_.compare(constant, comparison, input, collation)
-                     : filters_.compare(input, comparison, constant, collation);
   }
 
   std::mt19937_64 random_;

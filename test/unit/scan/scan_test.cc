@@ -217,6 +217,18 @@ TEST(Scan, WithoutSegmentsYieldsNothing) {
   EXPECT_EQ(run_scan(store, table, {make.equal(0, 1)}).count, 0);
 }
 
+TEST(Scan, RechecksEveryFilterOfAColumnWhoseCodesAreNotInOrder) {
+  TestTable table{OLAP_INT64, OLAP_NUMERIC};
+  MemoryStore store;
+  store.write(table.get(), {integer_value(0), text_value("NaN"), integer_value(1), null_value(),
+                            integer_value(2), decimal_value(5, 0)});
+  Filters make(table);
+  const Filter small = make.compare(1, OLAP_LESS, decimal_value(9, 0));
+  const Filter is_null = make.apply(OLAP_EXPR_IS_NULL, {make.column(1)});
+  EXPECT_EQ(run_scan(store, table, {small}).ids, std::vector<int64_t>{2});
+  EXPECT_EQ(run_scan(store, table, {small, is_null}).count, 0);
+}
+
 TEST(Scan, LeavesVeryDeepFiltersToTheExpressions) {
   TestTable table{OLAP_INT64};
   MemoryStore store;
