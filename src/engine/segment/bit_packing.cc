@@ -16,7 +16,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Words = hn::CappedTag<uint32_t, kPlaneLanes>;
 
 // The hardware's own prefetching stops at the end of each 4 KB page.
-constexpr size_t kPrefetchWords = 1024;
+constexpr size_t kPrefetchWords = 2048;
+constexpr size_t kBlocksAtOnce = 4;
 
 // Where one of the 32 numbers of a stream lies in a block. Both shifts are below 32: a number that
 // ends in its first word takes that word twice, and the mask removes the second.
@@ -40,25 +41,42 @@ constexpr auto kPositions = [] {
   return table;
 }();
 
-template <typename Finish>
-HWY_INLINE void unpack_block(Plane plane, uint32_t block, const Finish& finish,
-                             uint32_t* HWY_RESTRICT out) {
+// Looking up a position takes as many loads as using it, so several blocks share the lookup.
+template <size_t kBlocks, typename Finish>
+HWY_INLINE void unpack_blocks(Plane plane, uint32_t first_block, const Finish finish,
+                              uint32_t* HWY_RESTRICT out) {
   const Words d;
-  const uint32_t* HWY_RESTRICT words = plane.block(block);
+  const uint32_t* HWY_RESTRICT words = plane.block(first_block);
+  const size_t block_words = size_t{plane.width} * kPlaneLanes;
   const auto mask = hn::Set(d, ~uint32_t{0} >> (kPlaneWordBits - plane.width));
-#pragma GCC unroll 4
+#pragma GCC unroll 2
   for (const Position& position : kPositions[plane.width]) {
     const auto low_shift = hn::Set(d, position.low_shift);
     const auto high_shift = hn::Set(d, position.high_shift);
     const uint32_t* low = words + position.low_word;
     const uint32_t* high = words + position.high_word;
-    __builtin_prefetch(low + kPrefetchWords);
-    for (size_t lane = 0; lane < kPlaneLanes; lane += hn::Lanes(d)) {
-      const auto bits = hn::Or(hn::Shr(hn::Load(d, low + lane), low_shift),
-                               hn::Shl(hn::Load(d, high + lane), high_shift));
-      hn::StoreU(finish(hn::And(bits, mask)), d, out + lane);
+#pragma GCC unroll 4
+    for (size_t block = 0; block < kBlocks; ++block, low += block_words, high += block_words) {
+      __builtin_prefetch(low + kPrefetchWords);
+      for (size_t lane = 0; lane < kPlaneLanes; lane += hn::Lanes(d)) {
+        const auto bits = hn::Or(hn::Shr(hn::Load(d, low + lane), low_shift),
+                                 hn::Shl(hn::Load(d, high + lane), high_shift));
+        hn::StoreU(finish(hn::And(bits, mask)), d, out + block * kBlockRows + lane);
+      }
     }
     out += kPlaneLanes;
+  }
+}
+
+template <typename Finish>
+HWY_INLINE void unpack_plane(Plane plane, uint32_t first_block, size_t block_count,
+                             const Finish finish, uint32_t* out) {
+  size_t block = 0;
+  for (; block + kBlocksAtOnce <= block_count; block += kBlocksAtOnce) {
+    unpack_blocks<kBlocksAtOnce>(plane, first_block + block, finish, out + block * kBlockRows);
+  }
+  for (; block < block_count; ++block) {
+    unpack_blocks<1>(plane, first_block + block, finish, out + block * kBlockRows);
   }
 }
 
@@ -88,21 +106,12 @@ struct Unchanged {
   }
 };
 
-template <bool kZeroIsNull>
-void unpack_narrow_blocks(Plane plane, uint32_t first_block, uint32_t block_count,
-                          const Frame& frame, uint32_t* out) {
-  const ToCodes<Words, kZeroIsNull> to_codes(frame);
-  for (size_t block = 0; block < block_count; ++block) {
-    unpack_block(plane, first_block + block, to_codes, out + block * kBlockRows);
-  }
-}
-
 void unpack_narrow(Plane plane, uint32_t first_block, uint32_t block_count, const Frame& frame,
                    uint32_t* out) {
   if (frame.zero_is_null) {
-    unpack_narrow_blocks<true>(plane, first_block, block_count, frame, out);
+    unpack_plane(plane, first_block, block_count, ToCodes<Words, true>(frame), out);
   } else {
-    unpack_narrow_blocks<false>(plane, first_block, block_count, frame, out);
+    unpack_plane(plane, first_block, block_count, ToCodes<Words, false>(frame), out);
   }
 }
 
@@ -126,9 +135,9 @@ void unpack_wide(Plane low, Plane high, uint32_t first_block, uint32_t block_cou
   alignas(64) std::array<uint32_t, kBlockRows> high_bits;
   const uint32_t* upper = high.width == 0 ? kZeros.data() : high_bits.data();
   for (size_t block = 0; block < block_count; ++block) {
-    unpack_block(low, first_block + block, Unchanged{}, low_bits.data());
+    unpack_blocks<1>(low, first_block + block, Unchanged{}, low_bits.data());
     if (high.width != 0) {
-      unpack_block(high, first_block + block, Unchanged{}, high_bits.data());
+      unpack_blocks<1>(high, first_block + block, Unchanged{}, high_bits.data());
     }
     if (frame.zero_is_null) {
       join_halves<true>(low_bits.data(), upper, frame, out + block * kBlockRows);

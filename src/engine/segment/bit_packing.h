@@ -27,12 +27,17 @@ struct Plane {
     return words + size_t{number} * width * kPlaneLanes;
   }
 
+  // The word in which a row's bits start; they may go on kPlaneLanes words later.
+  [[nodiscard]] const uint32_t* word_of(uint32_t row) const {
+    const uint32_t bit = row / kPlaneLanes * width;
+    return words + (bit / kPlaneWordBits * kPlaneLanes + row % kPlaneLanes);
+  }
+
   // For a width that is not 0.
   [[nodiscard]] uint32_t at(uint32_t row) const {
-    const uint32_t bit = row / kPlaneLanes * width;
-    const uint32_t* word = words + size_t{bit / kPlaneWordBits} * kPlaneLanes + row % kPlaneLanes;
-    const uint64_t pair = word[0] | uint64_t{word[kPlaneLanes]} << kPlaneWordBits;
-    return (pair >> (bit % kPlaneWordBits)) & ((uint64_t{1} << width) - 1);
+    const uint32_t* word = word_of(row);
+    const uint64_t bits = word[0] | uint64_t{word[kPlaneLanes]} << kPlaneWordBits;
+    return (bits >> (row / kPlaneLanes * width % kPlaneWordBits)) & ((uint64_t{1} << width) - 1);
   }
 };
 
@@ -43,8 +48,9 @@ struct Frame {
   bool zero_is_null = false;
 
   [[nodiscard]] uint64_t code(uint64_t number) const {
-    const uint64_t offset = zero_is_null && number == 0 ? 0 : base;
-    return (number < limit ? number : limit) + offset;
+    // By a mask, since a branch would wait for the number's load.
+    const uint64_t is_value = number >= static_cast<uint64_t>(zero_is_null) ? 1 : 0;
+    return (number < limit ? number : limit) + (base & -is_value);
   }
 };
 

@@ -256,9 +256,20 @@ void Column::decode(uint32_t first_row, uint32_t count, uint64_t* out) const {
 // A row past the end, as a damaged index may give, reads some other row.
 template <typename Code>
 void Column::fetch_codes(std::span<const uint32_t> rows, Code* out) const {
+  constexpr size_t kPrefetchedRows = 64;
+  // Rows that lie closer together than this share their cache lines.
+  constexpr size_t kSparseGap = 32;
+  const bool sparse = rows.size() > 1 && rows.back() - rows.front() > rows.size() * kSparseGap;
   for (size_t done = 0; done < rows.size();) {
-    const Page& page = pages_[std::min(rows[done], row_count_ - 1) / kPageRows];
-    done += page.fetch(rows.subspan(done), out + done);
+    const size_t end = sparse ? std::min(rows.size(), done + kPrefetchedRows) : rows.size();
+    for (size_t i = done; sparse && i < end; ++i) {
+      const uint32_t row = std::min(rows[i], row_count_ - 1);
+      pages_[row / kPageRows].prefetch(row % kPageRows);
+    }
+    while (done < end) {
+      const Page& page = pages_[std::min(rows[done], row_count_ - 1) / kPageRows];
+      done += page.fetch(rows.subspan(done, end - done), out + done);
+    }
   }
 }
 

@@ -154,7 +154,8 @@ Page::Page(const PagePlan& plan, uint32_t row_count, const char* data)
 uint32_t Page::find_run(uint32_t row) const {
   uint32_t run = 0;
   for (uint32_t remaining = run_count_; remaining > 1; remaining -= remaining / 2) {
-    run += run_last_rows_[run + remaining / 2 - 1] < row ? remaining / 2 : 0;
+    const uint32_t is_before = run_last_rows_[run + remaining / 2 - 1] < row ? 1 : 0;
+    run += remaining / 2 & -is_before;
   }
   return run;
 }
@@ -198,11 +199,11 @@ void Page::decode(uint32_t first_row, uint32_t count, Code* out) const {
   }
 }
 
-// No branch depends on a packed word, so the processor has many rows' loads in flight at once.
 template <typename Code>
 size_t Page::fetch(std::span<const uint32_t> rows, Code* out) const {
   if (run_count_ > 0) {
     return fetch_leading(rows, row_count_, out, [this, run = uint32_t{0}](uint32_t row) mutable {
+      run += row > run_last_rows_[run] && run + 1 < run_count_ ? 1 : 0;
       if (row > run_last_rows_[run] || (run > 0 && row <= run_last_rows_[run - 1])) {
         run = find_run(row);
       }
@@ -217,9 +218,10 @@ size_t Page::fetch(std::span<const uint32_t> rows, Code* out) const {
       return frame.code(low.at(row));
     });
   }
-  return fetch_leading(rows, row_count_, out, [this](uint32_t row) {
-    return frame_.code(low_.at(row) | uint64_t{high_.at(row)} << kPlaneWordBits);
-  });
+  return fetch_leading(rows, row_count_, out,
+                       [low = low_, high = high_, frame = frame_](uint32_t row) {
+                         return frame.code(low.at(row) | uint64_t{high.at(row)} << kPlaneWordBits);
+                       });
 }
 
 template void Page::decode(uint32_t, uint32_t, uint32_t*) const;

@@ -10,6 +10,12 @@ namespace olap {
 
 inline constexpr uint32_t kPageRows = 32768;
 
+// Without the empty statement, GCC drops calls of functions that only prefetch.
+inline void start_fetch(const void* address) {
+  __builtin_prefetch(address);
+  asm volatile("");
+}
+
 struct PageStats {
   uint64_t min_code;  // of the rows that are not NULL; both 0 if all are
   uint64_t max_code;
@@ -45,6 +51,16 @@ class Page {
   // first. Returns how many those are.
   template <typename Code>
   size_t fetch(std::span<const uint32_t> rows, Code* out) const;
+
+  // Starts to load what fetching a row will read.
+  void prefetch(uint32_t row) const {
+    for (const Plane& plane : {low_, high_}) {
+      if (plane.words != nullptr && plane.width > 0) {
+        start_fetch(plane.word_of(row));
+        start_fetch(plane.word_of(row) + kPlaneLanes);
+      }
+    }
+  }
 
  private:
   template <typename Code>

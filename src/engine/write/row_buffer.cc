@@ -50,8 +50,11 @@ void gather_codes(const Code* codes, std::span<const uint32_t> order, size_t fir
     std::copy_n(codes + first, out.size(), out.begin());
     return;
   }
-  std::ranges::transform(order.subspan(first, out.size()), out.begin(),
-                         [codes](uint32_t row) { return codes[row]; });
+  constexpr size_t kPrefetchRows = 64;
+  for (size_t i = 0; i < out.size(); ++i) {
+    start_fetch(codes + order[std::min(first + i + kPrefetchRows, order.size() - 1)]);
+    out[i] = codes[order[first + i]];
+  }
 }
 
 Part encode_in_order(const CodedColumn& column, uint32_t rows, std::span<const uint32_t> order) {

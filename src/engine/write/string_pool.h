@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "engine/segment/page.h"
 #include "engine/write/growing_array.h"
 
 namespace olap {
@@ -44,12 +45,6 @@ class StringPool {
     uint32_t hash;
     uint32_t id;  // 0 if it is free
   };
-
-  // Without the empty statement, GCC drops calls of functions that only prefetch.
-  static void start_fetch(const void* address) {
-    __builtin_prefetch(address);
-    asm volatile("");
-  }
 
   [[nodiscard]] Slot& slot_at(uint32_t probe) const {
     return slots_.as<Slot>()[probe & (slot_count_ - 1)];

@@ -31,7 +31,7 @@ std::vector<uint64_t> random_codes(size_t rows, int width, bool nulls, uint64_t 
 
 template <typename Code>
 void expect_codes(const Column& column, const std::vector<uint64_t>& codes) {
-  constexpr uint32_t kPiece = 2 * kBlockRows;
+  constexpr uint32_t kPiece = 8 * kBlockRows;
   constexpr Code kGuard = 0x5a5a5a5a;
   for (uint32_t first = 0; first < codes.size(); first += kPiece) {
     const uint32_t count = std::min<size_t>(kPiece, codes.size() - first);
@@ -64,8 +64,8 @@ TEST(Column, EveryWidthOnEveryInstructionSet) {
     hwy::SetSupportedTargetsForTest(target);
     for (int width = 1; width <= 64; ++width) {
       SCOPED_TRACE(std::string(hwy::TargetName(target)) + ", width " + std::to_string(width));
-      expect_round_trip(random_codes(1700, width, false, 1));
-      expect_round_trip(random_codes(1700, width, true, 1));
+      expect_round_trip(random_codes(2700, width, false, 1));
+      expect_round_trip(random_codes(2700, width, true, 1));
     }
   }
   hwy::SetSupportedTargetsForTest(0);
