@@ -6,6 +6,7 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/acl.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #include "aggregates/approximate.h"
@@ -82,6 +83,17 @@ set_fraction(Builder *builder, OlapAggregate *aggregate, Expr *expression)
 	}
 }
 
+/* The cast keeps the integers' order, so the engine may select among them and cast only two. */
+static Expr *
+strip_integer_cast(Expr *argument)
+{
+	Oid function = IsA(argument, FuncExpr) ? ((FuncExpr *) argument)->funcid : InvalidOid;
+
+	if (function == F_FLOAT8_INT2 || function == F_FLOAT8_INT4 || function == F_FLOAT8_INT8)
+		return linitial(((FuncExpr *) argument)->args);
+	return argument;
+}
+
 static OlapAggregate
 build_aggregate(Builder *builder, const Aggref *call)
 {
@@ -95,7 +107,9 @@ build_aggregate(Builder *builder, const Aggref *call)
 		parts.kind == OLAP_MIN || parts.kind == OLAP_MAX || parts.kind == OLAP_PERCENTILE_DISC;
 	OlapAggregate aggregate = {
 		.kind = parts.kind,
-		.argument = translate(builder, parts.argument),
+		.argument = translate(builder, parts.kind == OLAP_PERCENTILE_CONT
+										   ? strip_integer_cast(parts.argument)
+										   : parts.argument),
 		.filter = translate(builder, call->aggfilter),
 		.distinct = call->aggdistinct != NIL,
 		.collation = ordered ? olap_collation(exprCollation((Node *) parts.argument)) : NULL,

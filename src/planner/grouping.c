@@ -10,6 +10,7 @@
 #include "planner/aggregate.h"
 #include "planner/comparison.h"
 #include "planner/filter.h"
+#include "planner/unnest.h"
 
 /* A grouping as the query spells it. */
 typedef struct Grouping
@@ -158,7 +159,7 @@ project_grouping_calls(Pushdown *pushdown, const Grouping *grouping)
 static const char *
 add_group_step(Pushdown *pushdown, const Grouping *grouping, double groups)
 {
-	const char *refusal = pushdown_unnest_calls(pushdown, grouping->keys);
+	const char *refusal = push_set_calls(pushdown, grouping->keys);
 	List *keys = NIL;
 	List *aggregates = NIL;
 	ListCell *cell;
@@ -193,8 +194,6 @@ add_group_step(Pushdown *pushdown, const Grouping *grouping, double groups)
 	pushdown->columns = list_concat_copy(grouping->keys, grouping->aggregates);
 	if (grouping->grouping_calls != NIL)
 		project_grouping_calls(pushdown, grouping);
-	else
-		pushdown->columns = lappend(pushdown->columns, NULL);
 	return NULL;
 }
 

@@ -7,9 +7,6 @@
 #include "planner/cost.h"
 #include "planner/foreign_plan.h"
 
-/* PostgreSQL's own guess at the length of an array that it knows nothing about. */
-#define ELEMENTS_PER_ARRAY 10
-
 typedef struct ColumnSearch
 {
 	const Pushdown *pushdown;
@@ -53,15 +50,14 @@ static bool
 same_column(const Node *column, const Node *expression)
 {
 	/* Not equal(), which also compares the marks of grouping sets that may null a Var. */
-	if (column != NULL && IsA(column, Var) && IsA(expression, Var))
+	if (IsA(column, Var) && IsA(expression, Var))
 		return ((const Var *) column)->varno == ((const Var *) expression)->varno &&
 			   ((const Var *) column)->varattno == ((const Var *) expression)->varattno;
 	return equal(column, expression);
 }
 
-/* The position in `columns` of the one that is `expression`, or -1. */
-static int
-find_column(const Pushdown *pushdown, const Node *expression)
+int
+pushdown_find_column(const Pushdown *pushdown, const Node *expression)
 {
 	ListCell *cell;
 
@@ -102,7 +98,7 @@ replace_columns(Node *node, ColumnSearch *search)
 	if (node == NULL || search->refusal != NULL)
 		return node;
 
-	int position = find_column(search->pushdown, node);
+	int position = pushdown_find_column(search->pushdown, node);
 
 	if (position >= 0)
 		return (Node *) make_input_column(position, (Expr *) node);
@@ -154,7 +150,7 @@ collect_columns(Node *node, ColumnSearch *search)
 	if (node == NULL)
 		return false;
 
-	int position = find_column(search->pushdown, node);
+	int position = pushdown_find_column(search->pushdown, node);
 
 	if (position >= 0)
 	{
@@ -174,43 +170,4 @@ pushdown_find_inputs(const Pushdown *pushdown, List *expressions, List **inputs)
 	collect_columns((Node *) expressions, &search);
 	*inputs = search.found;
 	return search.refusal;
-}
-
-const char *
-pushdown_unnest(Pushdown *pushdown, Expr *call, Expr *name)
-{
-	ColumnSearch search = {.pushdown = pushdown};
-	Expr *rewritten = (Expr *) expression_tree_mutator((Node *) call, replace_columns, &search);
-	const char *refusal =
-		search.refusal != NULL ? search.refusal : olap_set_call_refusal(rewritten, step_inputs);
-
-	if (refusal != NULL)
-		return refusal;
-	pushdown->rows *= ELEMENTS_PER_ARRAY;
-	pushdown_add_step(pushdown, OLAP_PLAN_UNNEST, list_make1(rewritten), 1);
-	pushdown->columns = lappend(list_copy(pushdown->columns), name);
-	return NULL;
-}
-
-static bool
-collect_set_calls(Node *node, ColumnSearch *search)
-{
-	if (node == NULL || find_column(search->pushdown, node) >= 0)
-		return false;
-	if (IsA(node, FuncExpr) && ((FuncExpr *) node)->funcretset)
-		search->found = list_append_unique(search->found, node);
-	return expression_tree_walker(node, collect_set_calls, search);
-}
-
-const char *
-pushdown_unnest_calls(Pushdown *pushdown, List *expressions)
-{
-	ColumnSearch search = {.pushdown = pushdown};
-
-	collect_set_calls((Node *) expressions, &search);
-	if (search.found == NIL)
-		return NULL;
-	if (list_length(search.found) > 1)
-		return "it needs several set-returning functions";
-	return pushdown_unnest(pushdown, linitial(search.found), linitial(search.found));
 }

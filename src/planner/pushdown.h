@@ -17,7 +17,7 @@ typedef struct Pushdown
 {
 	const RelOptInfo *table; /* the one that the bottom step scans */
 	PlanStep *step;
-	List *columns;       /* what `step` yields, as the query spells it; NULL where it cannot */
+	List *columns;       /* what `step` yields, as the query spells it */
 	List *local_quals;   /* conditions that PostgreSQL tests on those rows */
 	const char *blocker; /* why no later stage can be pushed, or NULL */
 	List **refusals;     /* Strings; shared by all the copies, as any one may become the plan */
@@ -37,6 +37,9 @@ extern PlanStep *pushdown_add_step(Pushdown *pushdown, OlapPlanKind kind, List *
 /* Notes for EXPLAIN that `what`, such as "sort", is left to PostgreSQL. */
 extern void pushdown_refuse(const Pushdown *pushdown, const char *what, const char *reason);
 
+/* The position in `columns` of the one that is `expression`, or -1. */
+extern int pushdown_find_column(const Pushdown *pushdown, const Node *expression);
+
 /* Rewrites an expression of the query as one that the engine computes from `columns`. */
 extern const char *pushdown_rewrite(const Pushdown *pushdown, Expr *expression, Expr **rewritten);
 
@@ -45,9 +48,3 @@ extern const char *pushdown_project(Pushdown *pushdown, List *expressions);
 
 /* The columns from which PostgreSQL can compute `expressions`. */
 extern const char *pushdown_find_inputs(const Pushdown *pushdown, List *expressions, List **inputs);
-
-/* Adds a row for each result of `call`, and a column for them that the query knows as `name`. */
-extern const char *pushdown_unnest(Pushdown *pushdown, Expr *call, Expr *name);
-
-/* The same for the set-returning call in `expressions`, if they have one. */
-extern const char *pushdown_unnest_calls(Pushdown *pushdown, List *expressions);

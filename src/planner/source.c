@@ -12,6 +12,7 @@
 #include "utils/lsyscache.h"
 
 #include "planner/filter.h"
+#include "planner/unnest.h"
 
 /* Is the subquery's column used by the query around it? */
 static bool
@@ -50,7 +51,7 @@ project_subquery(const RelOptInfo *rel, Pushdown *pushdown)
 	const char *refusal = NULL;
 
 	if (rel->subroot->parse->sortClause == NIL)
-		refusal = pushdown_unnest_calls(pushdown, select_list);
+		refusal = push_set_calls(pushdown, select_list);
 	if (refusal == NULL)
 		refusal = pushdown_find_inputs(pushdown, select_list, &inputs);
 	if (refusal != NULL)
@@ -147,7 +148,7 @@ pushdown_of_unnest_join(PlannerInfo *root, const RelOptInfo *join)
 	/* If the join stays in PostgreSQL after all, the table's own scan says so. */
 	pushdown->refusals = palloc(sizeof(List *));
 	*pushdown->refusals = list_copy(*input->refusals);
-	if (pushdown_unnest(pushdown, (Expr *) call, (Expr *) element) != NULL)
+	if (push_unnest(pushdown, call, (Expr *) element) != NULL)
 		return NULL;
 
 	List *conditions = list_concat_copy(function->baserestrictinfo, function->joininfo);
