@@ -170,9 +170,6 @@ class Translator {
   Predicate list(const OlapExpr& expr, bool wanted) {
     const OlapExpr& input = *expr.args[0];
     const std::span<const OlapValue> constants(expr.list, expr.list_count);
-    if (constants.empty()) {
-      return constant(!wanted);  // even for NULL
-    }
     if (!is_comparable_column(input)) {
       return unknown();
     }

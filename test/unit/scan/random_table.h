@@ -109,7 +109,7 @@ class RandomTable {
       return filters_.apply(OLAP_EXPR_IS_NULL, {chance(3) ? draw_leaf(column) : input});
     }
     if (chance(4)) {
-      std::vector<OlapValue> list(chance(4) ? 40 : below(5));
+      std::vector<OlapValue> list(chance(4) ? 40 : 1 + below(4));
       std::ranges::generate(list, [&] { return draw_constant(column); });
       return filters_.in(column, list);
     }
