@@ -9,9 +9,11 @@
 #include "access/htup_details.h"
 #include "access/transam.h"
 #include "catalog/pg_aggregate.h"
+#include "catalog/pg_type.h"
 #include "fmgr.h"
 #include "libpq/pqformat.h"
 #include "utils/builtins.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/syscache.h"
@@ -114,14 +116,19 @@ result_of(const ApproxState *state)
 static FmgrInfo *
 extended_hash_function(Oid type)
 {
-	TypeCacheEntry *entry = lookup_type_cache(type, TYPECACHE_HASH_EXTENDED_PROC_FINFO);
+	TypeCacheEntry *entry = lookup_type_cache(type, TYPECACHE_HASH_EXTENDED_PROC);
 
-	if (!OidIsValid(entry->hash_extended_proc))
+	/* The cache cannot know the fields of ROW(a, b); the function checks them when it runs. */
+	Oid function = type == RECORDOID ? F_HASH_RECORD_EXTENDED : entry->hash_extended_proc;
+	FmgrInfo *info = palloc(sizeof(FmgrInfo));
+
+	if (!OidIsValid(function))
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
 				errmsg("could not identify an extended hash function for type %s",
 					   format_type_be(type)),
 				errhint("Cast the argument of approx_count_distinct to text."));
-	return &entry->hash_extended_proc_finfo;
+	fmgr_info(function, info);
+	return info;
 }
 
 static const CountedType *
