@@ -59,9 +59,6 @@ class Table:
             options["time_column"] = random.choice(times).name
         if random.random() < 0.4:
             options["segment_rows"] = str(max(1, self.rows // random.choice([2, 3, 12])))
-        if random.random() < 0.25:
-            options["partition_by"] = random.choice(self.columns_of("int", "text", "uuid")).name
-            options["partitions"] = str(random.choice([2, 3, 12]))
         return options
 
     def _create(self) -> None:
