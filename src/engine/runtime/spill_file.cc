@@ -1,7 +1,6 @@
 #include "engine/runtime/spill_file.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -9,6 +8,7 @@
 #include <cerrno>
 #include <climits>
 #include <cstdlib>
+#include <filesystem>
 #include <string>
 #include <system_error>
 #include <vector>
@@ -32,7 +32,8 @@ std::atomic<int64_t> process_file_bytes{0};
 
 int create_nameless_file() {
   const std::string& directory = settings().temp_directory;
-  mkdir(directory.c_str(), S_IRWXU);
+  std::error_code reported_below;
+  std::filesystem::create_directories(directory, reported_below);
   // PostgreSQL removes files with this prefix at start-up, should the process die before unlink.
   std::string path = directory + "/pgsql_tmp.olap.XXXXXX";
   const int descriptor = mkostemp(path.data(), O_CLOEXEC);

@@ -120,7 +120,9 @@ TEST_F(JobTest, OtherJobsLowerTheLimit) {
 }
 
 TEST_F(JobTest, SpillFilesCountTowardsTheLimitWhileTheyLive) {
-  configure({.temp_directory = testing::TempDir(), .temp_file_limit = 2048, .cache_directory = ""});
+  configure({.temp_directory = testing::TempDir() + "olap_job_test/spill",
+             .temp_file_limit = 2048,
+             .cache_directory = ""});
   const std::string text(1500, 'x');
   const auto write_and_read = [&](SpillFile& file) {
     const std::vector<std::string_view> pieces{"ab", "", text};
