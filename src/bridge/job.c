@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "lib/ilist.h"
 #include "miscadmin.h"
 #include "storage/ipc.h"
 #include "utils/memutils.h"
@@ -26,17 +27,18 @@ struct Job
 	bool ended;
 	RequestHandler handlers[MAX_REQUEST_KINDS];
 	void *states[MAX_REQUEST_KINDS];
-	Job *outer; /* whose request was being served when this one began to run */
+	dlist_node link; /* in started_jobs, while it has a handle */
 };
 
-/* A job's threads run only within job_next_rows(). These are the jobs that are in there. */
-static Job *innermost_running;
+static dlist_head started_jobs = DLIST_STATIC_INIT(started_jobs);
 
 static void
 stop(Job *job)
 {
-	if (job->handle != NULL)
-		olap_job_destroy(job->handle);
+	if (job->handle == NULL)
+		return;
+	dlist_delete(&job->link);
+	olap_job_destroy(job->handle);
 	job->handle = NULL;
 }
 
@@ -49,12 +51,12 @@ release(void *argument)
 	MemoryContextDelete(job->memory);
 }
 
-/* FATAL unwinds nothing. This runs before the exit aborts the transaction and frees its memory. */
+/* For the jobs whose memory the exit has not freed: no thread may run on into exit(). */
 static void
-stop_running_jobs(int code, Datum argument)
+stop_all(int code, Datum argument)
 {
-	for (; innermost_running != NULL; innermost_running = innermost_running->outer)
-		stop(innermost_running);
+	while (!dlist_is_empty(&started_jobs))
+		stop(dlist_head_element(Job, link, &started_jobs));
 }
 
 Job *
@@ -62,8 +64,9 @@ job_create(void)
 {
 	static bool exit_is_watched;
 
+	/* before_shmem_exit() would break a caller's PG_ENSURE_ERROR_CLEANUP. */
 	if (!exit_is_watched)
-		before_shmem_exit(stop_running_jobs, 0);
+		on_shmem_exit(stop_all, 0);
 	exit_is_watched = true;
 	settings_apply();
 
@@ -104,6 +107,7 @@ job_start(Job *job, OlapJob *started, const OlapError *error)
 	if (started == NULL)
 		raise_engine_error(error);
 	job->handle = started;
+	dlist_push_head(&started_jobs, &job->link);
 }
 
 OlapJob *
@@ -161,8 +165,7 @@ job_next_rows(Job *job)
 	if (job->handle == NULL)
 		elog(ERROR, "olap job is not running");
 
-	job->outer = innermost_running;
-	innermost_running = job;
+	/* Its threads run only in here, and an error stops them before any cleanup begins. */
 	PG_TRY();
 	{
 		rows = step_to_rows(job);
@@ -170,12 +173,10 @@ job_next_rows(Job *job)
 	PG_CATCH();
 	{
 		MemoryContextSwitchTo(caller);
-		innermost_running = job->outer;
 		stop(job);
 		PG_RE_THROW();
 	}
 	PG_END_TRY();
-	innermost_running = job->outer;
 	return rows;
 }
 
