@@ -64,11 +64,11 @@ definition_create(Oid relid)
 {
 	List *options = GetForeignTable(relid)->options;
 
+	/* A restore must not fail for a stream server that is gone: the worker reports that. */
 	if (option_find(options, OPTION_STORAGE_ID) != NULL)
 	{
 		definition_check_storage_id(definition_of(relid));
 		definition_check(definition_of(relid));
-		definition_check_stream(definition_of(relid));
 		stores_link(relid);
 		return;
 	}
