@@ -114,18 +114,33 @@ merges_plan(const Table *table, OlapMergeGoal goal)
 	return plan;
 }
 
+/* The table that this process is shown as merging. */
+static Oid shown_table = InvalidOid;
+
 static void
-show_progress(Oid relid, Progress progress)
+hide_progress(int code, Datum argument)
 {
+	if (!OidIsValid(shown_table))
+		return;
 	board_lock();
-	board_table(relid)->progress = progress;
+	board_table(shown_table)->progress = (Progress){0};
 	board_unlock();
+	shown_table = InvalidOid;
 }
 
 static void
-hide_progress(int code, Datum relid)
+show_progress(Oid relid, Progress progress)
 {
-	show_progress(DatumGetObjectId(relid), (Progress){0});
+	/* Not PG_ENSURE_ERROR_CLEANUP: the first job of a process adds an exit callback above it. */
+	static bool hides_at_exit = false;
+
+	if (!hides_at_exit)
+		before_shmem_exit(hide_progress, 0);
+	hides_at_exit = true;
+	shown_table = relid;
+	board_lock();
+	board_table(relid)->progress = progress;
+	board_unlock();
 }
 
 static void
@@ -166,10 +181,13 @@ run_tasks(const MergePlan *plan, int task_count)
 void
 merges_run(const MergePlan *plan, int task_count)
 {
-	Datum relid = ObjectIdGetDatum(plan->table->relid);
-
-	PG_ENSURE_ERROR_CLEANUP(hide_progress, relid);
-	run_tasks(plan, task_count);
-	PG_END_ENSURE_ERROR_CLEANUP(hide_progress, relid);
-	hide_progress(0, relid);
+	PG_TRY();
+	{
+		run_tasks(plan, task_count);
+	}
+	PG_FINALLY();
+	{
+		hide_progress(0, 0);
+	}
+	PG_END_TRY();
 }
