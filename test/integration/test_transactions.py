@@ -1,0 +1,126 @@
+"""Rollback, cursors, concurrent loads and memory: as for a heap table."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psycopg
+import pytest
+
+from harness import wait_until
+
+
+@pytest.fixture
+def t(db):
+    db.execute("CREATE FOREIGN TABLE t (k int) SERVER olap OPTIONS (segment_rows '1000')")
+    db.execute("INSERT INTO t VALUES (1)")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "INSERT INTO t SELECT generate_series(1, 2500)",
+        "TRUNCATE t",
+        "INSERT INTO t VALUES (2); SELECT olap.compact('t')",
+        "DROP FOREIGN TABLE t",
+        "ALTER FOREIGN TABLE t DROP k, ADD k int DEFAULT 7",
+    ],
+)
+def test_rollback_undoes(db, t, change):
+    db.execute(f"BEGIN; {change}; ROLLBACK")
+    assert db.rows("SELECT * FROM t") == [(1,)]
+    db.execute(f"BEGIN; INSERT INTO t VALUES (20); SAVEPOINT s; {change}; ROLLBACK TO s")
+    db.execute("INSERT INTO t VALUES (300); COMMIT")
+    assert db.value("SELECT sum(k) FROM t") == 321
+
+
+def test_cursor_keeps_its_snapshot(db, t):
+    db.execute("BEGIN; INSERT INTO t SELECT generate_series(2, 5000)")
+    db.execute("DECLARE started CURSOR FOR SELECT k FROM t")
+    db.execute("DECLARE held CURSOR WITH HOLD FOR SELECT k FROM t")
+    first = db.column("FETCH 10 started")
+    db.execute("INSERT INTO t SELECT generate_series(5001, 7000)")
+    assert db.value("SELECT count(*) FROM t") == 7000
+    assert sorted(first + db.column("FETCH ALL started")) == list(range(1, 5001))
+    db.execute("COMMIT")
+    db.execute("DROP FOREIGN TABLE t")
+    assert sorted(db.column("FETCH ALL held")) == list(range(1, 5001))
+
+
+def test_open_cursor_goes_with_its_savepoint(db, t):
+    db.execute("INSERT INTO t SELECT generate_series(2, 5000)")
+    db.execute("BEGIN; SAVEPOINT s; DECLARE c CURSOR FOR SELECT k FROM t; FETCH 1 c")
+    db.execute("ROLLBACK TO s")
+    assert db.value("SELECT count(*) FROM t") == 5000
+    assert db.value("SELECT count(*) FROM pg_backend_memory_contexts WHERE name = 'olap job'") == 0
+
+
+def test_concurrent_loads_while_sealing(db, connect):
+    db.execute("CREATE FOREIGN TABLE t (src int, n int) SERVER olap OPTIONS (segment_rows '4096')")
+
+    def load(connection, source):
+        for first in range(1, 50000, 5000):
+            connection.execute(
+                f"INSERT INTO t SELECT {source}, generate_series({first}, {first + 4999})"
+            )
+
+    with ThreadPoolExecutor(4) as pool:
+        loads = [pool.submit(load, connect(), source) for source in range(4)]
+        while not all(running.done() for running in loads):
+            db.execute("SELECT olap.seal('t')")
+            assert db.value("SELECT count(*) % 5000 FROM t") == 0
+        for finished in loads:
+            finished.result()
+    counts = db.rows("SELECT src, count(*), count(DISTINCT n) FROM t GROUP BY 1 ORDER BY 1")
+    assert counts == [(source, 50000, 50000) for source in range(4)]
+
+
+def test_cancelled_load_leaves_nothing(db, t):
+    db.set("statement_timeout", "150ms")
+    with pytest.raises(psycopg.errors.QueryCanceled):
+        db.execute("INSERT INTO t SELECT generate_series(1, 1000000000)")
+    db.set("statement_timeout", "0")
+    assert db.rows("SELECT * FROM t") == [(1,)]
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["INSERT INTO t SELECT generate_series(1, 1000000000)", "SELECT sum(slowly(k)) FROM t"],
+)
+def test_terminated_backend_exits_cleanly(db, t, connect, statement):
+    db.execute("INSERT INTO t SELECT generate_series(2, 20000)")
+    db.execute("""
+        CREATE FUNCTION slowly(k int) RETURNS int IMMUTABLE LANGUAGE plpgsql
+        AS 'BEGIN PERFORM pg_sleep(0.1); RETURN k; END'
+    """)
+    victim = connect()
+    with ThreadPoolExecutor(1) as pool:
+        pid = victim.info.backend_pid
+        running = pool.submit(victim.execute, statement)
+        busy = "SELECT state = 'active' AND now() - query_start > '100 ms' FROM pg_stat_activity"
+        wait_until(lambda: db.value(f"{busy} WHERE pid = {pid}"), "the statement to run")
+        assert db.value(f"SELECT pg_terminate_backend({pid}, 10000)")
+        assert isinstance(running.exception(), psycopg.errors.AdminShutdown)
+    assert db.value("SELECT count(*) FROM t") == 20000
+
+
+def peak_memory_mb(pid):
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.search(r"VmHWM:\s+(\d+)", status)[1]) / 1024
+
+
+def test_partitions_share_one_budget(new_cluster):
+    db = new_cluster({"shared_buffers": "16MB"}).create_database("app")
+    db.execute("CREATE TABLE p (k int, pad text) PARTITION BY HASH (k)")
+    for i in range(20):
+        db.execute(
+            f"CREATE FOREIGN TABLE p{i} PARTITION OF p"
+            f" FOR VALUES WITH (MODULUS 20, REMAINDER {i}) SERVER olap"
+        )
+    db.set("olap.query_memory", "16MB")
+    before = peak_memory_mb(db.info.backend_pid)
+    db.execute(
+        "INSERT INTO p SELECT k, k || repeat('x', 2000) FROM (SELECT generate_series(1, 100000)) s (k)"
+    )
+    assert peak_memory_mb(db.info.backend_pid) - before < 80  # of 200 MB loaded
+    assert db.rows("SELECT count(*), sum(k) FROM p") == [(100000, 5000050000)]
