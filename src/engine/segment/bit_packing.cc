@@ -55,9 +55,10 @@ HWY_INLINE void unpack_blocks(Plane plane, uint32_t first_block, const Finish fi
     const auto high_shift = hn::Set(d, position.high_shift);
     const uint32_t* low = words + position.low_word;
     const uint32_t* high = words + position.high_word;
+    const uint32_t* ahead = words + kPrefetchWords + position.low_word * kBlocks;
 #pragma GCC unroll 4
     for (size_t block = 0; block < kBlocks; ++block, low += block_words, high += block_words) {
-      __builtin_prefetch(low + kPrefetchWords);
+      __builtin_prefetch(ahead + block * kPlaneLanes);
       for (size_t lane = 0; lane < kPlaneLanes; lane += hn::Lanes(d)) {
         const auto bits = hn::Or(hn::Shr(hn::Load(d, low + lane), low_shift),
                                  hn::Shl(hn::Load(d, high + lane), high_shift));

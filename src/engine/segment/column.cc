@@ -84,6 +84,12 @@ void read_bytes_book(Sections& sections, CodeBook& book) {
   book.shape.max_length = max_length;
 }
 
+bool has_valid_scales(const CodeBook& book) {
+  return book.numbers != nullptr &&
+         std::all_of(book.numbers, book.numbers + book.max_code + 1,
+                     [&](int64_t word) { return (word & kDisplayScaleMask) <= book.shape.scale; });
+}
+
 // Words rise with codes, so the first and last bound them all.
 void read_number_book(Sections& sections, CodeBook& book) {
   require_intact(book.ordered, "its numbers are not in order");
@@ -93,6 +99,8 @@ void read_number_book(Sections& sections, CodeBook& book) {
                    "its dictionary is not in order");
     book.numbers = numbers.data();
   }
+  require_intact(book.shape.form != Form::kMixedDecimal || has_valid_scales(book),
+                 "a numeric has too many digits");
   book.shape.range = kNoWords;
   if (book.max_code == 0) {
     return;

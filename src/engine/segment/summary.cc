@@ -7,6 +7,7 @@
 #include "engine/segment/summary.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 #include <vector>
@@ -20,7 +21,8 @@ static_assert(std::endian::native == std::endian::little, "segments are stored l
 
 enum RecordFlag : uint8_t { kSorted = 1, kMinIsPrefix = 2, kMaxIsPrefix = 4 };
 
-struct ColumnRecord {
+// Read in place, at any address: copying one first made pruning several times as slow.
+struct [[gnu::packed]] ColumnRecord {
   uint32_t id;
   uint8_t type;
   uint8_t form;
@@ -33,18 +35,17 @@ struct ColumnRecord {
   uint32_t max_length;
   uint32_t indexes;
   uint32_t reserved;
-  ColumnStorage storage;
+  std::array<char, sizeof(ColumnStorage)> storage;
 };
 static_assert(std::has_unique_object_representations_v<ColumnRecord>);
 static_assert(std::has_unique_object_representations_v<SummaryHeader>);
 
 constexpr int kBoundSizeBits = 8;
 
-template <typename T>
-T load(const char* bytes) {
-  T item;
-  std::memcpy(&item, bytes, sizeof(T));
-  return item;
+uint32_t load_id(const char* bytes) {
+  uint32_t id = 0;
+  std::memcpy(&id, bytes, sizeof(id));
+  return id;
 }
 
 size_t sort_ids_offset(const SummaryHeader& header) {
@@ -55,16 +56,6 @@ size_t bounds_offset(const SummaryHeader& header) {
   return sort_ids_offset(header) + header.sort_count * sizeof(uint32_t);
 }
 
-bool read_bound(std::string_view summary, uint64_t place, std::string_view& bound) {
-  const uint64_t offset = place >> kBoundSizeBits;
-  const auto size = static_cast<uint8_t>(place);
-  if (offset + size > summary.size()) {
-    return false;
-  }
-  bound = summary.substr(offset, size);
-  return true;
-}
-
 int64_t append_bound(std::string& summary, std::string_view value) {
   const std::string_view bound = value.substr(0, kBoundBytes);
   const size_t place = summary.size() << kBoundSizeBits | bound.size();
@@ -72,18 +63,37 @@ int64_t append_bound(std::string& summary, std::string_view value) {
   return static_cast<int64_t>(place);
 }
 
-bool is_valid(const Shape& shape, bool all_null) {
-  const Shape widest = widest_shape(shape.type);
-  const bool is_decimal = shape.form == Form::kDecimal || shape.form == Form::kMixedDecimal;
-  if (is_decimal ? shape.type != OLAP_NUMERIC || shape.scale > OLAP_MAX_DECIMAL_SCALE
-                 : shape.form != widest.form || shape.scale != 0) {
+const auto kWidestShapes = [] {
+  std::array<Shape, OLAP_OPAQUE + 1> shapes;
+  for (int type = OLAP_BOOL; type <= OLAP_OPAQUE; ++type) {
+    shapes[type] = widest_shape(static_cast<OlapType>(type));
+  }
+  return shapes;
+}();
+
+// Of all the words that are NaN, operators know only one.
+bool is_float_range(int64_t min, int64_t max) {
+  using Limits = std::numeric_limits<double>;
+  return min >= float_to_word(-Limits::infinity()) &&
+         (max <= float_to_word(Limits::infinity()) || max == float_to_word(Limits::quiet_NaN()));
+}
+
+bool is_valid(const ColumnRecord& record, OlapType type, uint32_t row_count) {
+  const Shape& widest = kWidestShapes[type];
+  const Form form{record.form};
+  const bool is_decimal = form == Form::kDecimal || form == Form::kMixedDecimal;
+  const bool form_fits = is_decimal ? type == OLAP_NUMERIC && record.scale <= OLAP_MAX_DECIMAL_SCALE
+                                    : form == widest.form && record.scale == 0;
+  if (record.type != type || !form_fits || record.null_count > row_count) {
     return false;
   }
-  if (shape.form == Form::kBytes) {
-    return all_null == (shape.max_distinct == 0);
+  const bool all_null = record.null_count == row_count;
+  if (form == Form::kBytes) {
+    return all_null == (record.max_distinct == 0);
   }
-  return all_null == shape.range.empty() && shape.range.min >= widest.range.min &&
-         shape.range.max <= widest.range.max;
+  return all_null == (record.min > record.max) && record.min >= widest.range.min &&
+         record.max <= widest.range.max &&
+         (form != Form::kFloat || is_float_range(record.min, record.max));
 }
 
 ColumnSummary constant_summary(const OlapColumn& column, uint32_t row_count) {
@@ -112,7 +122,7 @@ ColumnRecord write_record(const ColumnSummary& column, std::string& summary) {
                       .max_length = column.shape.max_length,
                       .indexes = column.indexes,
                       .reserved = 0,
-                      .storage = column.storage};
+                      .storage = std::bit_cast<decltype(record.storage)>(column.storage)};
   record.flags |= column.sorted ? kSorted : 0;
   if (column.shape.form == Form::kBytes) {
     record.min = append_bound(summary, column.min_bytes);
@@ -130,7 +140,7 @@ Summary::Summary(const OlapTable& table, const OlapSegment& segment)
   if (bytes_.size() < sizeof(header_)) {
     corrupt("its summary is cut short");
   }
-  header_ = load<SummaryHeader>(bytes_.data());
+  std::memcpy(static_cast<void*>(&header_), bytes_.data(), sizeof(header_));
   if (header_.version != kFormatVersion) {
     corrupt("its format version, " + std::to_string(header_.version) + ", is unknown");
   }
@@ -149,7 +159,7 @@ const char* Summary::find_record(uint32_t id) const {
   // Ids count from 1 until a column is dropped, so the first guess is usually right.
   size_t guess = std::min<size_t>(id - 1, high - 1);
   for (; low < high; guess = (low + high) / 2) {
-    const auto found = load<uint32_t>(record_at(guess));
+    const auto found = load_id(record_at(guess));
     if (found == id) {
       return record_at(guess);
     }
@@ -168,33 +178,40 @@ ColumnSummary Summary::column(int column) const {
   if (found == nullptr) {
     return constant_summary(definition, row_count());
   }
-  const auto record = load<ColumnRecord>(found);
-  ColumnSummary summary;
-  summary.id = record.id;
-  summary.shape = {definition.type, Form{record.form}, record.scale, record.null_count > 0};
-  summary.null_count = record.null_count;
-  summary.indexes = record.indexes;
-  summary.sorted = (record.flags & kSorted) != 0;
-  summary.storage = record.storage;
-  bool valid = record.type == definition.type && record.null_count <= row_count();
-  if (summary.shape.form == Form::kBytes) {
-    summary.shape.max_distinct = record.max_distinct;
-    summary.shape.max_length = record.max_length;
-    summary.min_is_prefix = (record.flags & kMinIsPrefix) != 0;
-    summary.max_is_prefix = (record.flags & kMaxIsPrefix) != 0;
-    valid = valid && read_bound(bytes_, record.min, summary.min_bytes) &&
-            read_bound(bytes_, record.max, summary.max_bytes);
-  } else {
-    summary.shape.range = {record.min, record.max};
-  }
-  if (!valid || !is_valid(summary.shape, record.null_count == row_count())) {
+  const auto& record = *reinterpret_cast<const ColumnRecord*>(found);
+  if (!is_valid(record, definition.type, row_count())) {
     corrupt("its summary does not fit the column's type", column);
   }
-  return summary;
+  const bool is_bytes = Form{record.form} == Form::kBytes;
+  return {.id = record.id,
+          .shape = {.type = definition.type,
+                    .form = Form{record.form},
+                    .scale = record.scale,
+                    .nullable = record.null_count > 0,
+                    .range = is_bytes ? WordRange{} : WordRange{record.min, record.max},
+                    .max_distinct = is_bytes ? record.max_distinct : kUnknownCount,
+                    .max_length = is_bytes ? record.max_length : kUnknownLength},
+          .null_count = record.null_count,
+          .indexes = record.indexes,
+          .sorted = (record.flags & kSorted) != 0,
+          .min_is_prefix = (record.flags & kMinIsPrefix) != 0,
+          .max_is_prefix = (record.flags & kMaxIsPrefix) != 0,
+          .min_bytes = is_bytes ? bound_at(record.min, column) : std::string_view{},
+          .max_bytes = is_bytes ? bound_at(record.max, column) : std::string_view{},
+          .storage = std::bit_cast<ColumnStorage>(record.storage)};
+}
+
+std::string_view Summary::bound_at(uint64_t place, int column) const {
+  const uint64_t offset = place >> kBoundSizeBits;
+  const auto size = static_cast<uint8_t>(place);
+  if (offset + size > bytes_.size()) {
+    corrupt("its summary is cut short", column);
+  }
+  return {bytes_.data() + offset, size};
 }
 
 uint32_t Summary::sort_column_id(int key) const {
-  return load<uint32_t>(bytes_.data() + sort_ids_offset(header_) + key * sizeof(uint32_t));
+  return load_id(bytes_.data() + sort_ids_offset(header_) + key * sizeof(uint32_t));
 }
 
 void Summary::corrupt(std::string_view fault, int column) const {
@@ -217,7 +234,7 @@ std::string write_summary(SummaryHeader header, std::span<const ColumnSummary> c
   for (const ColumnSummary& column : columns) {
     records.push_back(write_record(column, summary));
   }
-  std::ranges::sort(records, {}, &ColumnRecord::id);
+  std::ranges::sort(records, {}, [](const ColumnRecord& record) { return record.id; });
 
   auto* out = reinterpret_cast<std::byte*>(summary.data());
   out = std::ranges::copy(std::as_bytes(std::span(&header, 1)), out).out;

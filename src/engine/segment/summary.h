@@ -87,6 +87,7 @@ class Summary {
 
  private:
   [[nodiscard]] const char* find_record(uint32_t id) const;
+  [[nodiscard]] std::string_view bound_at(uint64_t place, int column) const;
 
   const OlapTable* table_;
   int64_t segment_id_;

@@ -53,9 +53,11 @@ class Damaged : public testing::Test {
       if (code == kNullCode || code > book.max_code) {
         return code == kNullCode && shape.nullable;
       }
-      return shape.form == Form::kBytes
-                 ? book.bytes(code).size() <= shape.max_length && code <= shape.max_distinct
-                 : book.word(code) >= shape.range.min && book.word(code) <= shape.range.max;
+      if (shape.form == Form::kBytes) {
+        return book.bytes(code).size() <= shape.max_length && code <= shape.max_distinct;
+      }
+      const int64_t word = word_of(shape, word_value(shape, book.word(code)));
+      return word >= shape.range.min && word <= shape.range.max;
     };
     EXPECT_TRUE(std::all_of(codes.begin(), codes.begin() + count + 1, is_within));
   }
