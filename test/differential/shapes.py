@@ -2,12 +2,19 @@
 
 from dataclasses import replace
 
-from differential.expressions import Expressions
+from differential.expressions import Expression, Expressions
 from differential.outputs import Output, aggregate, representative
 from differential.query import Query
 
 # Above this many rows, comparing whole tables would take most of the test's time.
 MANY_ROWS = 5000
+# Keys that cannot fold to a constant: before version 18, PostgreSQL itself misorders those in
+# grouping sets.
+VARYING_KEYS = [
+    ("<!int> % <positive>", "int"),
+    ("left(<!text>, <small>)", "text"),
+    ("date_trunc(<unit>, <!timestamptz>)", "timestamptz"),
+]
 
 
 def keys(make: Expressions, count: int) -> list[Output]:
@@ -69,7 +76,12 @@ def distinct(query: Query) -> None:
 
 def grouping_sets(query: Query) -> None:
     make = query.make
-    grouped = keys(make, make.random.randint(1, 3))
+    drawn = [
+        Expression(c.name, c.type.family, c) for c in make.random.sample(make.table.columns, 6)
+    ]
+    drawn += [Expression(make.expand(template, 0), family) for template, family in VARYING_KEYS]
+    chosen = make.random.sample(drawn, make.random.randint(1, 3))
+    grouped = [representative(key.sql, key) for key in chosen]
     names = ", ".join(key.sql for key in grouped)
     first, last = grouped[0].sql, grouped[-1].sql
     sets = make.random.choice(
@@ -105,9 +117,10 @@ def unnested(query: Query) -> None:
 def groups_of_groups(query: Query) -> None:
     make = query.make
     grouped = keys(make, make.random.randint(1, 2))
-    query.is_pushable = all(key.is_native for key in grouped)
     group_by = ", ".join(key.sql for key in grouped)
     inner = f"SELECT count(*) AS n, max(id) AS last {query.source()} GROUP BY {group_by}"
+    has_subquery = any("(SELECT " in sql for sql in make.made)
+    query.is_pushable = all(key.is_native for key in grouped) and not has_subquery
     outputs = [Output(sql, "int") for sql in ("n", "count(*)", "sum(last)")]
     query.select(outputs, f"FROM ({inner}) AS source GROUP BY 1")
     query.maybe_order_and_limit()

@@ -31,8 +31,6 @@ END $$
 """
 # Plan nodes that do work which the engine should have done.
 FALLBACK_NODES = {"Aggregate", "Group", "Unique", "Sort", "Incremental Sort", "Limit", "ProjectSet"}
-# The generator cannot tell which of its expressions PostgreSQL will fold.
-ALLOWED_REASON = "aggregate: a key of its grouping sets is constant or repeated"
 
 
 @dataclass(frozen=True)
@@ -147,4 +145,4 @@ class Twins:
         left = [reason for node in nodes for reason in node.get("Not Pushed Down", [])]
         left += [n["Node Type"] for n in nodes if n["Node Type"] in FALLBACK_NODES or "Filter" in n]
         self.tally["pushed down"] += not left
-        return f"fallback: {left}" if left and ALLOWED_REASON not in left else None
+        return f"fallback: {left}" if left else None
