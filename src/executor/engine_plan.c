@@ -9,7 +9,7 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
-#include "aggregates/approximate.h"
+#include "executor/aggregate_call.h"
 #include "expression/collation.h"
 
 #define NO_BOUND (-1)
@@ -18,7 +18,7 @@ typedef struct Builder
 {
 	const OlapScan *source;
 	OlapTranslator *translator;
-	EnginePlan result;
+	List *wrong_fractions;
 } Builder;
 
 static const OlapExpr constant_false = {
@@ -58,29 +58,40 @@ check_may_execute(Oid aggregate)
 	InvokeFunctionExecuteHook(aggregate);
 }
 
+/* An exact percentile checks its fraction for each group, the approximate one for each row. */
 static void
-set_fraction(Builder *builder, OlapAggregate *aggregate, Expr *expression)
+add_wrong_fraction(Builder *builder, const OlapPlan *group, const OlapAggregate *aggregate,
+				   double value)
+{
+	WrongFraction *wrong = palloc(sizeof(WrongFraction));
+	OlapPlan *rows = palloc(sizeof(OlapPlan));
+
+	*rows = (OlapPlan){
+		.kind = OLAP_PLAN_FILTER,
+		.input = group->input,
+		.expressions = {.items = &aggregate->filter, .count = aggregate->filter != NULL ? 1 : 0},
+	};
+	wrong->value = value;
+	wrong->probe = (OlapPlan){
+		.kind = OLAP_PLAN_PROJECT,
+		.input = aggregate->kind == OLAP_APPROX_PERCENTILE ? rows : group,
+		.expressions = {0},
+	};
+	builder->wrong_fractions = lappend(builder->wrong_fractions, wrong);
+}
+
+static void
+set_fraction(Builder *builder, const OlapPlan *group, OlapAggregate *aggregate, Expr *expression)
 {
 	bool isnull;
 	Datum datum = olap_evaluate_now(builder->translator, expression, &isnull);
 
-	/* The result is NULL, as it is for no rows. */
-	if (isnull)
-	{
+	if (isnull) /* the result is NULL, as it is for no rows */
 		aggregate->filter = &constant_false;
-		return;
-	}
-
-	double fraction = DatumGetFloat8(datum);
-
-	if (fraction >= 0 && fraction <= 1)
-		aggregate->fraction = fraction;
-	else if (!builder->result.has_wrong_fraction)
-	{
-		builder->result.has_wrong_fraction = true;
-		builder->result.wrong_fraction = fraction;
-		builder->result.wrong_fraction_kind = aggregate->kind;
-	}
+	else if (DatumGetFloat8(datum) >= 0 && DatumGetFloat8(datum) <= 1)
+		aggregate->fraction = DatumGetFloat8(datum);
+	else
+		add_wrong_fraction(builder, group, aggregate, DatumGetFloat8(datum));
 }
 
 /* The cast keeps the integers' order, so the engine may select among them and cast only two. */
@@ -94,8 +105,9 @@ strip_integer_cast(Expr *argument)
 	return argument;
 }
 
-static OlapAggregate
-build_aggregate(Builder *builder, const Aggref *call)
+static void
+build_aggregate(Builder *builder, const OlapPlan *group, const Aggref *call,
+				OlapAggregate *aggregate)
 {
 	AggregateCall parts;
 
@@ -105,7 +117,8 @@ build_aggregate(Builder *builder, const Aggref *call)
 
 	bool ordered =
 		parts.kind == OLAP_MIN || parts.kind == OLAP_MAX || parts.kind == OLAP_PERCENTILE_DISC;
-	OlapAggregate aggregate = {
+
+	*aggregate = (OlapAggregate){
 		.kind = parts.kind,
 		.argument = translate(builder, parts.kind == OLAP_PERCENTILE_CONT
 										   ? strip_integer_cast(parts.argument)
@@ -118,12 +131,11 @@ build_aggregate(Builder *builder, const Aggref *call)
 	};
 
 	if (parts.fraction != NULL)
-		set_fraction(builder, &aggregate, parts.fraction);
-	return aggregate;
+		set_fraction(builder, group, aggregate, parts.fraction);
 }
 
 static OlapGrouping
-build_grouping(Builder *builder, const PlanStep *step)
+build_grouping(Builder *builder, const OlapPlan *group, const PlanStep *step)
 {
 	OlapAggregate *aggregates = palloc(list_length(step->aggregates) * sizeof(OlapAggregate));
 	uint64_t *sets = palloc0(list_length(step->sets) * sizeof(uint64_t));
@@ -132,7 +144,7 @@ build_grouping(Builder *builder, const PlanStep *step)
 	ListCell *key;
 
 	foreach(cell, step->aggregates)
-		aggregates[foreach_current_index(cell)] = build_aggregate(builder, lfirst(cell));
+		build_aggregate(builder, group, lfirst(cell), &aggregates[foreach_current_index(cell)]);
 	foreach(cell, step->sets)
 	{
 		foreach(key, (List *) lfirst(cell))
@@ -178,9 +190,6 @@ build_step(Builder *builder, const PlanStep *step, int64 bound)
 	if (step->input != NULL)
 		plan->input =
 			build_step(builder, step->input, step->kind == OLAP_PLAN_PROJECT ? bound : NO_BOUND);
-	if (builder->result.has_wrong_fraction)
-		return plan->input;
-
 	switch (step->kind)
 	{
 		case OLAP_PLAN_SCAN:
@@ -199,7 +208,7 @@ build_step(Builder *builder, const PlanStep *step, int64 bound)
 			plan->unnest = translate(builder, linitial(step->expressions));
 			break;
 		case OLAP_PLAN_GROUP:
-			plan->grouping = build_grouping(builder, step);
+			plan->grouping = build_grouping(builder, plan, step);
 			break;
 		case OLAP_PLAN_SORT:
 			plan->sort = build_sort(step, bound);
@@ -240,16 +249,11 @@ build_limit(Builder *builder, const PlanStep *step)
 	if (count == NO_BOUND || pg_add_s64_overflow(offset, count, &bound))
 		bound = count = NO_BOUND;
 
-	const OlapPlan *input = build_step(builder, step->input, bound);
-
-	if (builder->result.has_wrong_fraction)
-		return input;
-
 	OlapPlan *plan = palloc(sizeof(OlapPlan));
 
 	*plan = (OlapPlan){
 		.kind = OLAP_PLAN_LIMIT,
-		.input = input,
+		.input = build_step(builder, step->input, bound),
 		.limit = {.offset = offset, .count = count},
 	};
 	return plan;
@@ -262,15 +266,5 @@ build_engine_plan(const PlanStep *root, const OlapScan *source, OlapTranslator *
 	const OlapPlan *plan = root->kind == OLAP_PLAN_LIMIT ? build_limit(&builder, root)
 														 : build_step(&builder, root, NO_BOUND);
 
-	builder.result.root = plan;
-	return builder.result;
-}
-
-void
-raise_wrong_fraction(const EnginePlan *plan)
-{
-	if (plan->wrong_fraction_kind == OLAP_APPROX_PERCENTILE)
-		approx_check_fraction(plan->wrong_fraction);
-	ereport(ERROR, (errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
-					errmsg("percentile value %g is not between 0 and 1", plan->wrong_fraction)));
+	return (EnginePlan){.root = plan, .wrong_fractions = builder.wrong_fractions};
 }

@@ -27,20 +27,30 @@ typedef struct Description
 	List *limits;
 } Description;
 
-static bool
-has_filter(const PlanStep *root)
+static int
+count_conditions(const PlanStep *step)
 {
-	return step_find(root, OLAP_PLAN_FILTER) != NULL ||
-		   step_find(root, OLAP_PLAN_SCAN)->expressions != NIL;
+	int count = 0;
+
+	for (; step != NULL; step = step->input)
+	{
+		if (step->kind == OLAP_PLAN_SCAN || step->kind == OLAP_PLAN_FILTER)
+			count += list_length(step->expressions);
+	}
+	return count;
 }
 
 static List *
-list_pushed_stages(const PlanStep *root)
+list_pushed_stages(const PushedPlan *plan)
 {
+	const PlanStep *root = plan->root;
+	int join_conditions = plan->join_keys != NULL ? 1 : 0;
 	List *stages = NIL;
 
-	if (has_filter(root))
+	if (count_conditions(root) > join_conditions)
 		stages = lappend(stages, "filter");
+	if (join_conditions > 0)
+		stages = lappend(stages, "join");
 	if (step_find(root, OLAP_PLAN_GROUP) != NULL)
 		stages = lappend(stages, "aggregate");
 	if (step_find(root, OLAP_PLAN_SORT) != NULL)
@@ -55,6 +65,14 @@ expand_inputs(Node *node, List *columns)
 {
 	if (node != NULL && IsA(node, Var))
 		return list_nth(columns, ((Var *) node)->varattno - 1);
+	if (node != NULL && IsA(node, Param))
+	{
+		/* Print it as $n: from version 17, naming an internal one needs the plan as context. */
+		Param *parameter = copyObject((Param *) node);
+
+		parameter->paramkind = PARAM_EXTERN;
+		return (Node *) parameter;
+	}
 	return expression_tree_mutator(node, expand_inputs, columns);
 }
 
@@ -201,7 +219,7 @@ explain_scan(ForeignScanState *node, ExplainState *explain)
 	if (scan->scan.scanrelid == 0)
 		ExplainPropertyText("Table", get_rel_name(step_find(plan.root, OLAP_PLAN_SCAN)->relation),
 							explain);
-	explain_list("Pushed Down", list_pushed_stages(plan.root), explain);
+	explain_list("Pushed Down", list_pushed_stages(&plan), explain);
 	foreach(cell, plan.refusals)
 		refusals = lappend(refusals, strVal(lfirst(cell)));
 	explain_unless_empty("Not Pushed Down", refusals, explain);

@@ -83,7 +83,8 @@ decode_step(List *encoded)
 List *
 pushed_plan_encode(const PushedPlan *plan)
 {
-	return list_make3(encode_step(plan->root), plan->slot_attributes, plan->refusals);
+	return list_make4(encode_step(plan->root), plan->slot_attributes, plan->refusals,
+					  plan->join_keys);
 }
 
 PushedPlan
@@ -93,6 +94,7 @@ pushed_plan_decode(List *encoded)
 		.root = decode_step(linitial(encoded)),
 		.slot_attributes = lsecond(encoded),
 		.refusals = lthird(encoded),
+		.join_keys = lfourth(encoded),
 	};
 }
 

@@ -40,6 +40,7 @@ typedef struct PushedPlan
 	PlanStep *root;
 	List *slot_attributes; /* for each column of the root, its attribute in the scan slot */
 	List *refusals;        /* Strings, for EXPLAIN's Not Pushed Down */
+	Param *join_keys;      /* to be set to an array of the outer plan's rows, or NULL */
 } PushedPlan;
 
 extern PlanStep *make_step(OlapPlanKind kind, PlanStep *input, List *expressions);

@@ -2,8 +2,10 @@
 
 #include "access/table.h"
 #include "executor/executor.h"
+#include "utils/array.h"
 #include "utils/rel.h"
 
+#include "aggregates/approximate.h"
 #include "bridge/codec.h"
 #include "bridge/settings.h"
 #include "executor/engine_plan.h"
@@ -104,6 +106,51 @@ end_job(ForeignScanState *node)
 	job_destroy(job);
 }
 
+static void
+start_query(Job *job, const ForeignScanState *node, const OlapPlan *plan,
+			OlapTranslator *translator)
+{
+	const RunningScan *scan = node->fdw_state;
+	OlapError error;
+
+	segment_serve_reads(job, scan->table, node->ss.ps.state->es_snapshot);
+	job_serve(job, OLAP_REQUEST_EVALUATE, serve_evaluate, translator);
+	job_start(job, olap_query_start(plan, &error), &error);
+}
+
+static void
+probe_fraction(const ForeignScanState *node, const WrongFraction *wrong, OlapTranslator *translator)
+{
+	Job *job = job_create();
+
+	start_query(job, node, &wrong->probe, translator);
+	if (job_next_rows(job) != NULL)
+		approx_check_fraction(wrong->value); /* PostgreSQL's percentiles raise the same error */
+	job_destroy(job);
+}
+
+/* Runs the outer plan, and makes an array of its one column the value of `parameter`. */
+static void
+read_join_keys(ForeignScanState *node, const Param *parameter)
+{
+	PlanState *outer = outerPlanState(node);
+	Oid type = TupleDescAttr(ExecGetResultType(outer), 0)->atttypid;
+	ArrayBuildState *keys = initArrayResult(type, CurrentMemoryContext, true);
+	ParamExecData *value = &node->ss.ps.state->es_param_exec_vals[parameter->paramid];
+	MemoryContext caller = MemoryContextSwitchTo(node->ss.ps.state->es_query_cxt);
+
+	for (TupleTableSlot *row = ExecProcNode(outer); !TupIsNull(row); row = ExecProcNode(outer))
+	{
+		bool isnull;
+		Datum key = slot_getattr(row, 1, &isnull);
+
+		if (!isnull)
+			accumArrayResult(keys, key, false, type, caller);
+	}
+	MemoryContextSwitchTo(caller);
+	*value = (ParamExecData){.value = makeArrayResult(keys, caller)};
+}
+
 /* Not done in begin_scan, because the values of parameters are not known until now. */
 static void
 start_job(ForeignScanState *node)
@@ -111,27 +158,25 @@ start_job(ForeignScanState *node)
 	RunningScan *scan = node->fdw_state;
 	EState *executor = node->ss.ps.state;
 	MemoryContext caller = MemoryContextSwitchTo(executor->es_query_cxt);
-	OlapError error;
+	ListCell *cell;
 
 	if (scan->source.table == NULL)
 		open_source(scan, executor->es_snapshot);
 	scan->started = true;
 	scan->job = job_create();
 	MemoryContextSwitchTo(job_memory(scan->job));
+	if (scan->plan.join_keys != NULL)
+		read_join_keys(node, scan->plan.join_keys);
 
 	OlapTranslator *translator =
 		olap_translator_create(node->ss.ps.ps_ExprContext, scan->source.segment_count > 0);
 	EnginePlan plan = build_engine_plan(scan->plan.root, &scan->source, translator);
 
+	foreach(cell, plan.wrong_fractions)
+		probe_fraction(node, lfirst(cell), translator);
 	if (plan.root != NULL)
-	{
-		segment_serve_reads(scan->job, scan->table, executor->es_snapshot);
-		job_serve(scan->job, OLAP_REQUEST_EVALUATE, serve_evaluate, translator);
-		job_start(scan->job, olap_query_start(plan.root, &error), &error);
-	}
+		start_query(scan->job, node, plan.root, translator);
 	MemoryContextSwitchTo(caller);
-	if (plan.has_wrong_fraction && job_next_rows(scan->job) != NULL)
-		raise_wrong_fraction(&plan);
 	if (plan.root == NULL)
 		end_job(node);
 }

@@ -29,6 +29,8 @@ cost_pushed_path(PlannerInfo *root, Path *path, const Pushdown *pushdown)
 	cost_qual_eval(&quals, pushdown->local_quals, root);
 	path->startup_cost =
 		JOB_START_ROWS * cpu_tuple_cost + quals.startup + path->pathtarget->cost.startup;
+	if (pushdown->join_path != NULL)
+		path->startup_cost += pushdown->join_path->total_cost;
 	path->total_cost = path->startup_cost + engine +
 					   pushdown->rows * (cpu_tuple_cost + quals.per_tuple) +
 					   path->rows * path->pathtarget->cost.per_tuple;

@@ -23,6 +23,7 @@ make_pushed_path(PlannerInfo *root, RelOptInfo *rel, PathTarget *target, Pushdow
 	path->parent = rel;
 	path->pathtarget = target;
 	path->rows = rows;
+	foreign->fdw_outerpath = pushdown->join_path;
 	foreign->fdw_private = list_make1(pushdown);
 	cost_pushed_path(root, path, pushdown);
 	return path;
@@ -64,9 +65,11 @@ finish_plan(PlannerInfo *root, const Pushdown *pushdown, List *slot_attributes, 
 		.root = pushdown->step,
 		.slot_attributes = slot_attributes,
 		.refusals = *pushdown->refusals,
+		.join_keys = pushdown->join_keys,
 	};
 
-	scan->fdw_exprs = expose_expressions(root, plan.root);
+	/* The node sets `join_keys` itself. */
+	scan->fdw_exprs = list_delete(expose_expressions(root, plan.root), plan.join_keys);
 	scan->fdw_private = pushed_plan_encode(&plan);
 	return scan;
 }
@@ -161,7 +164,8 @@ keep_range_tables(List *subqueries)
 
 /* A scan whose slot has the columns from which PostgreSQL computes the path's target. */
 static ForeignScan *
-plan_upper_scan(PlannerInfo *root, const Path *path, Pushdown *pushdown, List *target_list)
+plan_upper_scan(PlannerInfo *root, const Path *path, Pushdown *pushdown, List *target_list,
+				Plan *outer_plan)
 {
 	List *inputs;
 	List *slot_attributes = NIL;
@@ -185,7 +189,7 @@ plan_upper_scan(PlannerInfo *root, const Path *path, Pushdown *pushdown, List *t
 	keep_range_tables(pushdown->subqueries);
 	return finish_plan(root, pushdown, slot_attributes,
 					   make_foreignscan(target_list, pushdown->local_quals, 0, NIL, NIL,
-										add_to_flat_tlist(NIL, inputs), NIL, NULL));
+										add_to_flat_tlist(NIL, inputs), NIL, outer_plan));
 }
 
 ForeignScan *
@@ -196,5 +200,5 @@ make_foreign_plan(PlannerInfo *root, RelOptInfo *rel, Oid relation, ForeignPath 
 
 	if (IS_SIMPLE_REL(rel))
 		return plan_table_scan(root, rel, pushdown, target_list, scan_clauses);
-	return plan_upper_scan(root, &path->path, pushdown, target_list);
+	return plan_upper_scan(root, &path->path, pushdown, target_list, outer_plan);
 }

@@ -221,6 +221,7 @@ const char *
 push_distinct(PlannerInfo *root, Pushdown *pushdown, double groups)
 {
 	Grouping grouping = {0};
+	List *inputs;
 
 	if (root->parse->hasDistinctOn)
 		return "DISTINCT ON picks rows by their order";
@@ -228,5 +229,9 @@ push_distinct(PlannerInfo *root, Pushdown *pushdown, double groups)
 	const char *refusal =
 		collect_keys(&grouping, root->parse->distinctClause, root->processed_tlist);
 
-	return refusal != NULL ? refusal : add_group_step(pushdown, &grouping, groups);
+	if (refusal == NULL)
+		refusal = add_group_step(pushdown, &grouping, groups);
+	if (refusal == NULL && pushdown_find_inputs(pushdown, root->processed_tlist, &inputs) != NULL)
+		return "DISTINCT follows a GROUP BY whose keys are not all selected";
+	return refusal;
 }

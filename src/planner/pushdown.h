@@ -22,7 +22,9 @@ typedef struct Pushdown
 	const char *blocker; /* why no later stage can be pushed, or NULL */
 	List **refusals;     /* Strings; shared by all the copies, as any one may become the plan */
 	List *subqueries;    /* the PlannerInfos of the subqueries whose scans this replaces */
-	double rows;         /* that `step` yields */
+	Path *join_path;     /* PostgreSQL runs this first, for the array in `join_keys`; or NULL */
+	Param *join_keys;
+	double rows; /* that `step` yields */
 	Cost engine_cost;
 } Pushdown;
 

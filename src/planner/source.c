@@ -5,13 +5,12 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
-#include "optimizer/paths.h"
 #include "optimizer/restrictinfo.h"
 #include "optimizer/tlist.h"
 #include "parser/parsetree.h"
-#include "utils/lsyscache.h"
 
 #include "planner/filter.h"
+#include "planner/join.h"
 #include "planner/unnest.h"
 
 /* Is the subquery's column used by the query around it? */
@@ -23,7 +22,7 @@ is_column_used(const RelOptInfo *rel, const Bitmapset *filtered, AttrNumber numb
 }
 
 static const char *
-subquery_refusal(const RangeTblEntry *entry, const PlannerInfo *inner)
+subquery_refusal(const RangeTblEntry *entry, const PlannerInfo *inner, const Pushdown *pushdown)
 {
 	const Query *query = inner->parse;
 
@@ -33,6 +32,8 @@ subquery_refusal(const RangeTblEntry *entry, const PlannerInfo *inner)
 		return "it follows a subquery's limit";
 	if (inner->init_plans != NIL || query->cteList != NIL)
 		return "it follows a subquery that has subqueries of its own";
+	if (pushdown->join_path != NULL)
+		return "it follows a subquery that has a join";
 	if (contain_volatile_functions((Node *) inner->processed_tlist))
 		return "it follows a subquery with a volatile function";
 	return NULL;
@@ -84,7 +85,8 @@ pushdown_of_subquery(PlannerInfo *root, RelOptInfo *rel)
 	Pushdown *pushdown = pushdown_copy(inner);
 
 	if (pushdown->blocker == NULL)
-		pushdown->blocker = subquery_refusal(planner_rt_fetch(rel->relid, root), rel->subroot);
+		pushdown->blocker =
+			subquery_refusal(planner_rt_fetch(rel->relid, root), rel->subroot, inner);
 	if (pushdown->blocker == NULL)
 		pushdown->blocker = project_subquery(rel, pushdown);
 	if (pushdown->blocker == NULL)
@@ -104,64 +106,22 @@ pushdown_of_base(PlannerInfo *root, RelOptInfo *rel)
 	return pushdown_of(rel);
 }
 
-/* The call, if the relation is one set-returning function of a single column; otherwise NULL. */
-static FuncExpr *
-single_column_function(PlannerInfo *root, const RelOptInfo *rel)
-{
-	const RangeTblEntry *entry = planner_rt_fetch(rel->relid, root);
-
-	if (entry->rtekind != RTE_FUNCTION || entry->funcordinality ||
-		list_length(entry->functions) != 1)
-		return NULL;
-
-	Node *call = linitial_node(RangeTblFunction, entry->functions)->funcexpr;
-
-	if (!IsA(call, FuncExpr) || !((FuncExpr *) call)->funcretset || type_is_rowtype(exprType(call)))
-		return NULL;
-	return (FuncExpr *) call;
-}
-
-/* FROM t, unnest(t.tags) */
+/* `outer` joined to `inner`, or NULL. */
 static Pushdown *
-pushdown_of_unnest_join(PlannerInfo *root, const RelOptInfo *join)
+pushdown_of_join(PlannerInfo *root, const RelOptInfo *join, RelOptInfo *outer, RelOptInfo *inner)
 {
-	if (bms_num_members(join->relids) != 2 || root->join_info_list != NIL)
-		return NULL;
-
-	/* A lateral function comes after the relation that it reads. */
-	int first = bms_next_member(join->relids, -1);
-	RelOptInfo *table = find_base_rel(root, first);
-	RelOptInfo *function = find_base_rel(root, bms_next_member(join->relids, first));
-	FuncExpr *call = single_column_function(root, function);
-
-	if (call == NULL || !bms_equal(function->lateral_relids, table->relids))
-		return NULL;
-
-	const Pushdown *input = pushdown_of_base(root, table);
+	const Pushdown *input = pushdown_of_base(root, outer);
 
 	if (input == NULL || input->blocker != NULL)
 		return NULL;
 
 	Pushdown *pushdown = pushdown_copy(input);
-	Var *element = makeVar((int) function->relid, 1, call->funcresulttype, -1, call->funccollid, 0);
 
 	/* If the join stays in PostgreSQL after all, the table's own scan says so. */
 	pushdown->refusals = palloc(sizeof(List *));
 	*pushdown->refusals = list_copy(*input->refusals);
-	if (push_unnest(pushdown, call, (Expr *) element) != NULL)
+	if (!push_join(root, pushdown, outer, inner))
 		return NULL;
-
-	List *conditions = list_concat_copy(function->baserestrictinfo, function->joininfo);
-
-#if PG_VERSION_NUM >= 160000
-	List *equalities =
-		generate_join_implied_equalities(root, join->relids, table->relids, function, NULL);
-#else
-	List *equalities =
-		generate_join_implied_equalities(root, join->relids, table->relids, function);
-#endif
-
-	push_filter(root, pushdown, list_concat(conditions, equalities));
 	pushdown->rows = join->rows;
 	return pushdown;
 }
@@ -169,7 +129,15 @@ pushdown_of_unnest_join(PlannerInfo *root, const RelOptInfo *join)
 Pushdown *
 pushdown_of_input(PlannerInfo *root, RelOptInfo *input)
 {
-	if (input->reloptkind == RELOPT_JOINREL)
-		return IS_DUMMY_REL(input) ? NULL : pushdown_of_unnest_join(root, input);
-	return pushdown_of_base(root, input);
+	if (input->reloptkind != RELOPT_JOINREL)
+		return pushdown_of_base(root, input);
+	if (IS_DUMMY_REL(input) || bms_num_members(input->relids) != 2)
+		return NULL;
+
+	int first_index = bms_next_member(input->relids, -1);
+	RelOptInfo *first = find_base_rel(root, first_index);
+	RelOptInfo *second = find_base_rel(root, bms_next_member(input->relids, first_index));
+	Pushdown *pushdown = pushdown_of_join(root, input, first, second);
+
+	return pushdown != NULL ? pushdown : pushdown_of_join(root, input, second, first);
 }

@@ -9,6 +9,6 @@
 
 /*
  * The Pushdown for the input of a stage such as grouping, or NULL. Besides a table or an earlier
- * stage, that input may be a subquery, or either of them beside a call of unnest().
+ * stage, that input may be a subquery, or one of the joins in join.h.
  */
 extern Pushdown *pushdown_of_input(PlannerInfo *root, RelOptInfo *input);
