@@ -58,9 +58,13 @@ double IndexLookup::marking_cost() const {
 }
 
 double IndexLookup::cost() const {
+  if (negated || choice.rows > summary->row_count() * kMaxListedShare) {
+    return marking_cost();
+  }
+  const double seeks = choice.bins * (1 + (choice.rows / kListedRowsPerMorsel));
   const double listing =
-      (choice.bins * kSeekCost) + (choice.rows * kListCost) + (choice.boundary_rows * kFetchCost);
-  return negated ? marking_cost() : std::min(marking_cost(), listing / summary->row_count());
+      (seeks * kSeekCost) + (choice.rows * kListCost) + (choice.boundary_rows * kFetchCost);
+  return std::min(marking_cost(), listing / summary->row_count());
 }
 
 PostingFilter::PostingFilter(ColumnReader column, CodeSet codes, IndexLookup lookup)

@@ -17,6 +17,10 @@ namespace olap {
 
 // Costs are in nanoseconds. This is that of reading one row's code on its own.
 inline constexpr double kFetchCost = 6;
+// Up to this share of the rows, an index's lists beat masks. They are collected this many at a
+// time.
+inline constexpr double kMaxListedShare = 1.0 / 48;
+inline constexpr double kListedRowsPerMorsel = 8192;
 
 // Up to kPageRows rows, which a mask's bits stand for: either a list that ascends, or a run within
 // one page that starts at a multiple of kBlockRows.

@@ -60,13 +60,13 @@ void Scan::State::compile_residuals() {
 
 // Prepares the first segments, and takes the others to be like them.
 double Scan::State::estimate_cost(double enough) {
-  // Under a threshold, later segments may never be needed.
-  const size_t most = std::min(segments.size(), setup.top ? 1 : kMaxPeekedSegments);
+  const size_t most = std::min(segments.size(), kMaxPeekedSegments);
   double cost = 0;
   double rows = 0;
-  for (size_t i = 0; i < most && cost < enough; ++i) {
+  // Under a threshold, the segments after the first that has rows may never be needed.
+  for (size_t i = 0; i < most && (setup.top ? cost == 0 : cost < enough); ++i) {
     if (const SegmentWork* work = queue->peek(i, counters)) {
-      if (stops_early(setup, *work, segments)) {
+      if (stops_early(setup, *work, std::span(segments).subspan(i))) {
         return 0;
       }
       cost += work->cost();

@@ -7,11 +7,8 @@
 namespace olap {
 namespace {
 
-// Up to this share of the rows, an index's lists beat masks.
-constexpr double kMaxListedShare = 1.0 / 48;
 // Listing looks into the index anew for each range.
 constexpr size_t kMaxListedRanges = 64;
-constexpr double kListedRowsPerMorsel = 8192;
 
 // Guesses, in nanoseconds, for each row: of a residual filter, and of the operators above when the
 // rows are decoded or are fetched.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/index/bloom.h"
+#include "engine/runtime/job.h"
 
 namespace olap {
 namespace {
@@ -247,6 +248,7 @@ std::optional<CodeSet> ValueSet::to_codes(const CodeBook& book) const {
   bool inside = has_values_before(cuts);
   uint64_t done = kNullCode;
   for (size_t i = 0; i <= cuts.size(); ++i, inside = !inside) {
+    checkpoint();
     const uint64_t last = i < cuts.size() ? last_code_before(book, cuts[i]) : book.max_code;
     if (inside && last > done) {
       codes.add({done + 1, last});

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/index/build.h"
+#include "engine/segment/segment_builder.h"
 #include "unit/scan/scan_harness.h"
 
 namespace olap::test {
@@ -227,6 +229,34 @@ TEST(Scan, RechecksEveryFilterOfAColumnWhoseCodesAreNotInOrder) {
   const Filter is_null = make.apply(OLAP_EXPR_IS_NULL, {make.column(1)});
   EXPECT_EQ(run_scan(store, table, {small}).ids, std::vector<int64_t>{2});
   EXPECT_EQ(run_scan(store, table, {small, is_null}).count, 0);
+}
+
+TEST(Scan, NamesADamagedIndex) {
+  for (const OlapIndexKind kind : {OLAP_INDEX_INVERTED, OLAP_INDEX_RANGE, OLAP_INDEX_BLOOM}) {
+    TestTable table{OLAP_INT64};
+    table.columns[0].indexes = kind;
+    MemoryStore store;
+    store.in_job([&] {
+      const std::vector<uint64_t> codes{2, 1, 3};
+      const CodeBook book{.shape = {}, .max_code = 3};
+      const auto bytes = std::make_shared<std::string>(build_indexes(codes, book, kind)[0].bytes);
+      bytes->resize(12);
+      SegmentBuilder builder(table.get(), true);
+      builder.add_column(0, encode_column(book, codes));
+      builder.add_part({part_kind_of(kind), table.columns[0].id}, {*bytes, bytes});
+      builder.finish(codes.size());
+    });
+    Filters make(table);
+    EXPECT_EQ(run_scan(store, table, {make.equal(0, 2)}, {.use_indexes = false}).count, 1);
+    try {
+      run_scan(store, table, {make.equal(0, 2)});
+      ADD_FAILURE() << "no error from index " << kind;
+    } catch (const EngineError& error) {
+      EXPECT_EQ(error.sqlstate, "XX001");
+      EXPECT_TRUE(
+          std::string(error.what()).starts_with(R"(column "c0" of segment 0 of table "t")"));
+    }
+  }
 }
 
 TEST(Scan, LeavesVeryDeepFiltersToTheExpressions) {
