@@ -13,41 +13,46 @@
 #include "admin/analyze.h"
 #include "store/row_reader.h"
 
-/* Chooses each set of `wanted` rows among `remaining` equally often, in one pass. */
-typedef struct Sampler
+static int
+compare_positions(const void *left, const void *right)
 {
-	pg_prng_state random;
-	double remaining;
-	int wanted;
-} Sampler;
+	int64 a = *(const int64 *) left;
+	int64 b = *(const int64 *) right;
 
-/* How far on the next chosen row is, by Vitter's method A: one random number for each choice. */
-static int64
-next_distance(Sampler *sampler)
+	return (a > b) - (a < b);
+}
+
+/* Gives every set of `wanted` rows the same chance, in time that barely depends on `total`. */
+static OlapSample
+choose_rows(int64 total, int wanted)
 {
-	double threshold = sampler_random_fract(&sampler->random);
-	double chance_of_no_choice = 1.0 - sampler->wanted / sampler->remaining;
-	int64 distance = 1;
+	int count = (int) Min(total, wanted);
+	int64 *positions = palloc(count * sizeof(int64));
+	ReservoirStateData reservoir;
 
-	for (; chance_of_no_choice > threshold; distance++)
+	for (int i = 0; i < count; i++)
+		positions[i] = i;
+	reservoir_init_selection_state(&reservoir, wanted);
+	for (int64 seen = count; seen < total; seen++)
 	{
-		sampler->remaining--;
-		chance_of_no_choice *= 1.0 - sampler->wanted / sampler->remaining;
+		CHECK_FOR_INTERRUPTS();
+		seen += (int64) reservoir_get_next_S(&reservoir, (double) seen, wanted);
+		if (seen < total)
+			positions[pg_prng_uint64_range(&reservoir.randstate, 0, count - 1)] = seen;
 	}
-	sampler->remaining--;
-	sampler->wanted--;
-	return distance;
+	qsort(positions, count, sizeof(int64), compare_positions);
+	return (OlapSample){positions, count};
 }
 
 static int
-read_sample(RowReader *reader, Sampler *sampler, TupleDesc attributes, HeapTuple *rows)
+read_sample(RowReader *reader, TupleDesc attributes, HeapTuple *rows)
 {
 	TupleTableSlot *slot = MakeSingleTupleTableSlot(attributes, &TTSOpsVirtual);
 	MemoryContext row_memory =
 		AllocSetContextCreate(CurrentMemoryContext, "olap sampled row", ALLOCSET_DEFAULT_SIZES);
 	int count = 0;
 
-	while (sampler->wanted > 0 && row_reader_advance(reader, next_distance(sampler)))
+	while (row_reader_next(reader))
 	{
 		MemoryContext caller = MemoryContextSwitchTo(row_memory);
 
@@ -69,15 +74,11 @@ acquire_sample(Relation relation, int level, HeapTuple *rows, int wanted, double
 	const Table *table = table_describe(relation);
 	Snapshot snapshot = RegisterSnapshot(GetTransactionSnapshot());
 	const SegmentList *list = segment_list_read(table, snapshot);
-	Sampler sampler = {.remaining = (double) list->row_count,
-					   .wanted = (int) Min(wanted, list->row_count)};
+	OlapSample sample = choose_rows(list->row_count, wanted);
 	Bitmapset *whole_row =
 		bms_make_singleton(InvalidAttrNumber - FirstLowInvalidHeapAttributeNumber);
-	RowReader *reader = row_reader_begin(table, snapshot, list->segments, list->count, whole_row);
-
-	sampler_random_init_state(pg_prng_uint32(&pg_global_prng_state), &sampler.random);
-
-	int count = read_sample(reader, &sampler, RelationGetDescr(relation), rows);
+	RowReader *reader = row_reader_begin(table, snapshot, list, whole_row, &sample);
+	int count = read_sample(reader, RelationGetDescr(relation), rows);
 
 	row_reader_end(reader);
 	UnregisterSnapshot(snapshot);

@@ -140,14 +140,13 @@ check_all_rows(Validator *validator, Snapshot snapshot)
 		return;
 	prepare_all(validator);
 
-	RowReader *reader =
-		row_reader_begin(table, snapshot, list->segments, list->count, validator->attnums);
+	RowReader *reader = row_reader_begin(table, snapshot, list, validator->attnums, NULL);
 	ExprContext *context = GetPerTupleExprContext(validator->executor);
 	TupleTableSlot *row = ExecInitExtraTupleSlot(
 		validator->executor, RelationGetDescr(validator->relation), &TTSOpsVirtual);
 
 	context->ecxt_scantuple = row;
-	while (row_reader_advance(reader, 1))
+	while (row_reader_next(reader))
 	{
 		MemoryContext caller = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
 

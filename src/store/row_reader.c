@@ -13,7 +13,7 @@ struct RowReader
 	AttrNumber *attnums;
 	Codec *codecs;
 	const OlapRows *rows;
-	int64 passed; /* of `rows`, the current one included */
+	size_t position; /* in `rows` */
 };
 
 static bool
@@ -41,8 +41,8 @@ choose_columns(RowReader *reader, const Table *table, const Bitmapset *attnums)
 }
 
 RowReader *
-row_reader_begin(const Table *table, Snapshot snapshot, const OlapSegment *segments, int count,
-				 const Bitmapset *attnums)
+row_reader_begin(const Table *table, Snapshot snapshot, const SegmentList *list,
+				 const Bitmapset *attnums, const OlapSample *sample)
 {
 	Job *job = job_create();
 	MemoryContext caller = MemoryContextSwitchTo(job_memory(job));
@@ -54,8 +54,15 @@ row_reader_begin(const Table *table, Snapshot snapshot, const OlapSegment *segme
 	choose_columns(reader, table, attnums);
 	plan->kind = OLAP_PLAN_SCAN;
 	plan->scan.table = table_with_columns(table, reader->attnums, reader->column_count);
-	plan->scan.segments = segments;
-	plan->scan.segment_count = count;
+	plan->scan.segments = list->segments;
+	plan->scan.segment_count = list->count;
+	if (sample != NULL)
+	{
+		OlapPlan *scan = plan;
+
+		plan = palloc(sizeof(OlapPlan));
+		*plan = (OlapPlan){.kind = OLAP_PLAN_SAMPLE, .input = scan, .sample = *sample};
+	}
 	MemoryContextSwitchTo(caller);
 
 	segment_serve_reads(job, table, snapshot);
@@ -64,14 +71,13 @@ row_reader_begin(const Table *table, Snapshot snapshot, const OlapSegment *segme
 }
 
 bool
-row_reader_advance(RowReader *reader, int64 count)
+row_reader_next(RowReader *reader)
 {
-	reader->passed += count;
-	while (reader->rows == NULL || reader->passed > (int64) reader->rows->row_count)
+	reader->position++;
+	while (reader->rows == NULL || reader->position >= reader->rows->row_count)
 	{
-		if (reader->rows != NULL)
-			reader->passed -= (int64) reader->rows->row_count;
 		reader->rows = job_next_rows(reader->job);
+		reader->position = 0;
 		if (reader->rows == NULL)
 			return false;
 	}
@@ -81,7 +87,7 @@ row_reader_advance(RowReader *reader, int64 count)
 void
 row_reader_fill(const RowReader *reader, TupleTableSlot *slot)
 {
-	const OlapValue *row = reader->rows->values + (reader->passed - 1) * reader->column_count;
+	const OlapValue *row = reader->rows->values + reader->position * reader->column_count;
 
 	ExecStoreAllNullTuple(slot);
 	for (int i = 0; i < reader->column_count; i++)

@@ -8,15 +8,14 @@
 typedef struct RowReader RowReader;
 
 /*
- * Reads the attributes in `attnums`, which are offset as pull_varattnos() gives them, of `count`
- * segments. It belongs to the current memory context.
+ * Reads the attributes in `attnums`, which are offset as pull_varattnos() gives them, of the rows
+ * in `sample`, or of all if that is NULL. It belongs to the current memory context.
  */
-extern RowReader *row_reader_begin(const Table *table, Snapshot snapshot,
-								   const OlapSegment *segments, int count,
-								   const Bitmapset *attnums);
+extern RowReader *row_reader_begin(const Table *table, Snapshot snapshot, const SegmentList *list,
+								   const Bitmapset *attnums, const OlapSample *sample);
 
-/* Moves on by `count` rows, without converting them; false if there are not so many. */
-extern bool row_reader_advance(RowReader *reader, int64 count);
+/* Moves to the next row; false at the end. */
+extern bool row_reader_next(RowReader *reader);
 
 /*
  * Puts the row last moved to into a virtual slot of the table's row type, allocating in the current

@@ -75,6 +75,12 @@ typedef struct OlapLimit {
   int64_t count;  // or -1
 } OlapLimit;
 
+// The rows at these positions of the input, which count from 0 and strictly ascend.
+typedef struct OlapSample {
+  const int64_t* positions;
+  int count;
+} OlapSample;
+
 typedef enum OlapPlanKind {
   OLAP_PLAN_SCAN,
   OLAP_PLAN_FILTER,   // keeps the rows for which all `expressions` hold
@@ -83,6 +89,7 @@ typedef enum OlapPlanKind {
   OLAP_PLAN_GROUP,
   OLAP_PLAN_SORT,   // reads all its input's columns, as the root does: put a projection below
   OLAP_PLAN_LIMIT,  // only at the root
+  OLAP_PLAN_SAMPLE,
 } OlapPlanKind;
 
 typedef struct OlapPlan {
@@ -95,6 +102,7 @@ typedef struct OlapPlan {
     OlapGrouping grouping;
     OlapSort sort;
     OlapLimit limit;
+    OlapSample sample;
   };
 } OlapPlan;
 

@@ -6,6 +6,7 @@
 #include "engine/group/group.h"
 #include "engine/query/result_stream.h"
 #include "engine/query/row_operators.h"
+#include "engine/query/sample.h"
 #include "engine/query/unnest.h"
 #include "engine/runtime/error.h"
 #include "engine/runtime/job.h"
@@ -61,6 +62,8 @@ class Query final : public JobBody {
         return make_group(build(*plan.input), plan.grouping);
       case OLAP_PLAN_SORT:
         return make_sort(build(*plan.input), plan.sort);
+      case OLAP_PLAN_SAMPLE:
+        return make_sample(build(*plan.input), plan.sample);
       case OLAP_PLAN_LIMIT:
         break;
     }
