@@ -10,7 +10,7 @@ from differential.expressions import Expressions
 from differential.grammar import ZONES
 from differential.query import Query
 from differential.shapes import SHAPE_WEIGHTS
-from differential.tables import Table
+from differential.tables import LEAST_MEMORY, Table
 
 Shape = Callable[[Query], None]
 WEIGHTS: dict[Shape, float] = {**SHAPE_WEIGHTS, **DASHBOARD_WEIGHTS}
@@ -20,7 +20,7 @@ SETTINGS = {
     "olap.max_threads": ["1", "2", "3", "4"],
     "olap.enable_indexes": ["on", "on", "on", "off"],
     "olap.enable_pushdown": ["on"] * 30 + ["off"],
-    "olap.query_memory": ["1GB", "1GB", "4MB"],
+    "olap.query_memory": ["1GB", "1GB", LEAST_MEMORY],
     "plan_cache_mode": ["force_generic_plan"] * 4 + ["force_custom_plan"],
 }
 
@@ -64,6 +64,6 @@ def draw_case(random: Random, table: Table, shape: Shape | None = None) -> Case:
     prepared = random.random() < 0.25
     query = Query(Expressions(random, table, prepared=prepared))
     (shape or random.choices(list(WEIGHTS), list(WEIGHTS.values()))[0])(query)
-    settings = {name: random.choice(values) for name, values in SETTINGS.items()}
+    settings = {name: random.choice(values) for name, values in SETTINGS.items()} | query.settings
     query.is_pushable &= settings["olap.enable_pushdown"] == "on"
     return Case(query, settings, through_cursor=not prepared and random.random() < 0.04)

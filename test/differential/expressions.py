@@ -1,6 +1,7 @@
 """Random typed expressions over a table, from the templates of the grammar."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -61,13 +62,20 @@ class Expressions:
         family = self.random.choice(self.table.columns).type.family
         return self.expand(self.random.choice(COMPARISONS), depth, family)
 
-    def predicate(self, terms: int) -> str:
-        """That many conditions, most of them on plain columns, under AND, OR and NOT."""
+    def condition_on(self, column: Column, template: str | None = None) -> str:
+        """A comparison of the bare column, such as an index can serve."""
+        template = (template or self.random.choice(COMPARISONS)).replace("<same>", self.use(column))
+        return self.expand(template, 0, column.type.family)
+
+    def predicate(self, terms: int, columns: Sequence[Column] = ()) -> str:
+        """That many conditions under AND, OR and NOT; only on these columns, if any are given."""
+        if terms == 1 and columns:
+            return self.condition_on(self.random.choice(columns))
         if terms == 1:
             return self.of("bool", self.random.choice([1, 1, 1, 2]))
         left = self.random.randint(1, terms - 1)
         form = self.random.choice(["({} AND {})", "({} OR {})"] * 2 + ["(NOT ({} OR {}))"])
-        return form.format(self.predicate(left), self.predicate(terms - left))
+        return form.format(self.predicate(left, columns), self.predicate(terms - left, columns))
 
     def column(self, family: str) -> str:
         return self.use(self.random.choice(self.table.columns_of(family)))

@@ -55,7 +55,7 @@ COMPARISONS = [
     "<same> <compare> <same>",
     "<same> <not> BETWEEN <=same> AND <=same>",
     "<same> <not> IN (<=same>, <=same>)",
-    "<same> <not> IN (<=same>, <=same>, <=same>, <=same>, <=same>)",
+    f"<same> <not> IN ({', '.join(['<=same>'] * 12)})",
     "<same> IS <not> NULL",
     "<same> IS <not> DISTINCT FROM <=same>",
     "<same> IS <not> DISTINCT FROM <same>",

@@ -19,6 +19,8 @@ class Query:
     is_pushable: bool = True
     # Expressions of the WHERE clause that another condition may spare from being evaluated.
     skippable: list[str] = field(default_factory=list)
+    # Those that the shape needs; the others are drawn at random.
+    settings: dict[str, str] = field(default_factory=dict)
 
     @property
     def sql(self) -> str:

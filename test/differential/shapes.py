@@ -5,6 +5,7 @@ from dataclasses import replace
 from differential.expressions import Expression, Expressions
 from differential.outputs import Output, aggregate, representative
 from differential.query import Query
+from differential.tables import LEAST_MEMORY
 
 # Above this many rows, comparing whole tables would take most of the test's time.
 MANY_ROWS = 5000
@@ -51,6 +52,43 @@ def whole_table(query: Query) -> None:
 def count_matches(query: Query) -> None:
     outputs = [Output("count(*)", "int"), Output("sum(id)", "int")]
     query.select(outputs[: query.make.random.randint(1, 2)], query.source(1))
+
+
+def lookup(query: Query) -> None:
+    """Selective conditions on the leading sort columns and on indexed ones."""
+    make, random = query.make, query.make.random
+    sort_columns = make.table.sort_columns
+    indexed = [column for column in make.table.columns if "index" in column.options] + sort_columns
+    equal = random.choice([sort_columns[: random.randint(1, 2)], [random.choice(indexed)], []])
+    conditions = [make.condition_on(column, "<same> = <=same>") for column in equal]
+    if not conditions or random.random() < 0.7:
+        columns = random.choice([indexed, indexed, sort_columns[-1:], make.table.columns])
+        conditions.append(make.predicate(random.choice([1, 1, 2, 4]), columns))
+    rest = f"FROM t WHERE {' AND '.join(conditions)}"
+    if random.random() < 0.6:
+        query.select(
+            [Output("count(*)", "int"), Output("sum(id)", "int")][: random.randint(1, 2)], rest
+        )
+    else:
+        query.select(
+            [Output(c.name, c.type.family) for c in random.sample(make.table.columns, 3)], rest
+        )
+        query.add_order()
+        query.add_limit()
+
+
+def spilling(query: Query) -> None:
+    """As many groups or sorted rows as the table has rows, in the least memory."""
+    make = query.make
+    query.settings["olap.query_memory"] = LEAST_MEMORY
+    outputs = [*keys(make, 2), Output("repeat(id::text, 9)", "text")]
+    if make.random.random() < 0.7:
+        query.select(
+            [*outputs, *aggregates(make)], f"FROM t GROUP BY {', '.join(o.sql for o in outputs)}"
+        )
+    else:
+        query.select(outputs, "FROM t")
+    query.add_order()
 
 
 def totals(query: Query) -> None:
@@ -157,7 +195,9 @@ def rescanned(query: Query) -> None:
 
 SHAPE_WEIGHTS = {
     rows: 20,
-    count_matches: 20,
+    count_matches: 15,
+    lookup: 30,
+    spilling: 2,
     totals: 12,
     groups: 25,
     distinct: 5,

@@ -17,6 +17,7 @@ PAGE_ROWS = 32_768
 # By seed, so that any ten seeds in a row cover all sizes.
 SIZES = [60, 300, 2500, PAGE_ROWS + 1, 1, 1000, 12, 9000, 150, 2 * PAGE_ROWS + 5000]
 USUAL_FAMILIES = ["int", "int", "float", "numeric", "text", "text", "timestamptz"]
+LEAST_MEMORY = "1MB"
 SEAL = "SELECT olap.seal('twin.t')"
 
 
@@ -26,9 +27,9 @@ def options_clause(options: dict[str, str]) -> str:
 
 
 class Table:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, rows: int | None = None) -> None:
         self._random = random = Random(f"table {seed}")
-        self.rows = SIZES[seed % len(SIZES)] if random.random() < 0.98 else 0
+        self.rows = (rows or SIZES[seed % len(SIZES)]) if random.random() < 0.98 else 0
         # Only one, because two in an expression conflict.
         self._collation = random.choice(['COLLATE "C"', 'COLLATE "en-x-icu"', 'COLLATE "tr-x-icu"'])
         self.columns = [Column("id", FAMILY_TYPES["int"][1], "i")]
@@ -43,6 +44,11 @@ class Table:
 
     def columns_of(self, *families: str) -> list[Column]:
         return [column for column in self.columns if column.type.family in families]
+
+    @property
+    def sort_columns(self) -> list[Column]:
+        names = self._options.get("sort_by", "id").split(", ")
+        return [column for name in names for column in self.columns if column.name == name]
 
     def _new_column(self, kind: DataType) -> Column:
         self._columns_made += 1
@@ -59,6 +65,8 @@ class Table:
             options["time_column"] = random.choice(times).name
         if random.random() < 0.4:
             options["segment_rows"] = str(max(1, self.rows // random.choice([2, 3, 12])))
+        if random.random() < 0.1:
+            options["segment_size"] = random.choice(["64kB", "1MB"])
         return options
 
     def _create(self) -> None:
@@ -81,6 +89,8 @@ class Table:
         cuts = sorted(random.randint(0, self.rows) for _ in range(random.choice([0, 1, 2, 4])))
         if state == "mixed":
             cuts.append(self.rows - min(self.rows, random.choice([1, 7, 500])) // 2 - 1)
+        if random.random() < 0.3:
+            self.script.append(f"SET olap.query_memory = '{LEAST_MEMORY}'")
         first = 1
         for last in sorted(cuts):
             self._insert(first, last)

@@ -1,4 +1,4 @@
-"""One test for each seed. OLAP_SEEDS=100-199 runs others than the usual ones."""
+"""One test for each seed. OLAP_SEEDS=100-199 runs other seeds; OLAP_ROWS sets the tables' size."""
 
 import os
 from random import Random
@@ -14,6 +14,7 @@ from differential.twins import Twins
 from harness import Cluster
 
 FIRST_SEED, _, LAST_SEED = os.environ.get("OLAP_SEEDS", "0-39").partition("-")
+ROWS = int(os.environ.get("OLAP_ROWS", "0"))
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +26,7 @@ def shared_cluster(installation):
 
 @pytest.mark.parametrize("seed", range(int(FIRST_SEED), int(LAST_SEED or FIRST_SEED) + 1))
 def test_olap_answers_as_heap_does(db, seed):
-    random, table = Random(seed), Table(seed)
+    random, table = Random(seed), Table(seed, ROWS)
     twins = Twins(db, table)
     faults, case = [], None
     try:
