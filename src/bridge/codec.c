@@ -178,12 +178,20 @@ codec_report_damage(void)
 void
 codec_verify_text(OlapBytes text)
 {
-	unsigned char suspect = 0;
+	const uint64 ones = UINT64CONST(0x0101010101010101);
+	uint64 suspect = 0;
+	uint64 word;
+	size_t done = 0;
 
-	/* A zero wraps around, so the high bit ends up clear only for plain ASCII. */
-	for (size_t i = 0; i < text.size; i++)
-		suspect |= (unsigned char) (text.data[i] | (text.data[i] - 1));
-	if (IS_HIGHBIT_SET(suspect))
+	/* A zero wraps around, so the bytes' high bits end up clear only for plain ASCII. */
+	for (; done + sizeof(word) <= text.size; done += sizeof(word))
+	{
+		memcpy(&word, text.data + done, sizeof(word));
+		suspect |= word | (word - ones);
+	}
+	for (; done < text.size; done++)
+		suspect |= (unsigned char) (text.data[done] | (text.data[done] - 1));
+	if ((suspect & (ones * HIGHBIT)) != 0)
 		pg_verifymbstr(text.data, (int) text.size, false);
 }
 
