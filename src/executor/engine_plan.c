@@ -215,6 +215,7 @@ build_step(Builder *builder, const PlanStep *step, int64 bound)
 			break;
 		case OLAP_PLAN_LIMIT:
 			elog(ERROR, "a limit was pushed down below the root");
+			break;
 		case OLAP_PLAN_SAMPLE:
 			elog(ERROR, "a sample was pushed down");
 	}
