@@ -95,6 +95,15 @@ CREATE TABLE cases AS SELECT $$
   trunc(f)
   sqrt(f)
   power(p, s)
+  sqrt(abs(f))
+  exp(f)
+  exp(abs(i) * 2)
+  ln(p)
+  ln(p - 1)
+  log(abs(r) + 1)
+  f ^ r
+  abs(f) ^ 1.5
+  f * 0 + r - r
   greatest(s, i, 0)
   least(m, n, 1)
   least(f, r)

@@ -70,6 +70,9 @@ SELECT * FROM disagreements($$
   right(w, -2)
   right(w, -2147483648)
   split_part(url, '/', 3)
+  upper(left(url, 10))
+  substr(url, 9, 1) || '.'
+  left(url, 0)
   split_part(v, ',', 3)
   split_part(v, '--', 2)
   split_part(v, ',', -1)

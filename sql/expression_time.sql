@@ -29,6 +29,8 @@ CREATE TABLE cases AS SELECT $$
   ts::date
   extract(hour FROM at)
   extract(dow FROM at) IN (0, 6)
+  extract(isoyear FROM ts)
+  extract(week FROM d)
   extract(timezone FROM at)
   extract(epoch FROM at)
   date_part('epoch', at)

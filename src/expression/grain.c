@@ -278,6 +278,7 @@ translate_time_call(OlapTranslator *translator, Node *node)
 	for (int i = 0; i < cuts->zone_count; i++)
 		cuts->zones[i] = add_zone_function(translator, grain.zones[i]);
 	call->grain = cuts;
+	bound_extracted_field(node, call);
 	call->index = add_host_function(translator, node, list_make1(grain.time));
 	return call;
 }

@@ -8,7 +8,7 @@
 
 #include "bridge/codec.h"
 #include "expression/host.h"
-#include "expression/zone.h"
+#include "expression/time_operation.h"
 
 #define RECENT_FUNCTIONS 64
 
@@ -117,6 +117,7 @@ translate_as_call(OlapTranslator *translator, Node *node)
 	OlapExpr *call = build_node(OLAP_EXPR_CALL, engine_type_of(node), arguments.translated);
 
 	call->index = add_host_function(translator, node, arguments.nodes);
+	bound_extracted_field(node, call);
 	return call;
 }
 

@@ -34,45 +34,42 @@ operator_function(Builtin call, OlapFunction *function)
 static bool
 named_function(Builtin call, OlapFunction *function)
 {
+	static const struct
+	{
+		OlapFunction function;
+		Oid oids[6];
+	} functions[] = {
+		{OLAP_ABS, {F_ABS_FLOAT4, F_ABS_FLOAT8, F_ABS_INT2, F_ABS_INT4, F_ABS_INT8, F_ABS_NUMERIC}},
+		{OLAP_MODULO, {F_MOD_INT2_INT2, F_MOD_INT4_INT4, F_MOD_INT8_INT8, F_MOD_NUMERIC_NUMERIC}},
+		{OLAP_FLOOR, {F_FLOOR_FLOAT8, F_FLOOR_NUMERIC}},
+		{OLAP_CEIL, {F_CEIL_FLOAT8, F_CEIL_NUMERIC, F_CEILING_FLOAT8, F_CEILING_NUMERIC}},
+		{OLAP_ROUND, {F_ROUND_FLOAT8, F_ROUND_NUMERIC_INT4}},
+		{OLAP_TRUNCATE, {F_TRUNC_FLOAT8, F_TRUNC_NUMERIC_INT4}},
+		{OLAP_SQRT, {F_SQRT_FLOAT8}},
+		{OLAP_EXP, {F_EXP_FLOAT8}},
+		{OLAP_LN, {F_LN_FLOAT8}},
+		{OLAP_LOG10, {F_LOG_FLOAT8, F_LOG10_FLOAT8}},
+		{OLAP_POWER, {F_DPOW, F_POW_FLOAT8_FLOAT8, F_POWER_FLOAT8_FLOAT8}},
+	};
 	Datum digits;
 
-	switch (call.function)
+	if (call.function == F_ROUND_NUMERIC_INT4 || call.function == F_TRUNC_NUMERIC_INT4)
 	{
-		case F_ABS_FLOAT4:
-		case F_ABS_FLOAT8:
-		case F_ABS_INT2:
-		case F_ABS_INT4:
-		case F_ABS_INT8:
-		case F_ABS_NUMERIC:
-			*function = OLAP_ABS;
-			return true;
-		case F_MOD_INT2_INT2:
-		case F_MOD_INT4_INT4:
-		case F_MOD_INT8_INT8:
-		case F_MOD_NUMERIC_NUMERIC:
-			*function = OLAP_MODULO;
-			return true;
-		case F_FLOOR_FLOAT8:
-		case F_FLOOR_NUMERIC:
-			*function = OLAP_FLOOR;
-			return true;
-		case F_CEIL_FLOAT8:
-		case F_CEIL_NUMERIC:
-		case F_CEILING_FLOAT8:
-		case F_CEILING_NUMERIC:
-			*function = OLAP_CEIL;
-			return true;
-		case F_ROUND_FLOAT8:
-		case F_ROUND_NUMERIC_INT4:
-			*function = OLAP_ROUND;
-			return list_length(call.args) == 1 || constant_datum(lsecond(call.args), &digits);
-		case F_TRUNC_FLOAT8:
-		case F_TRUNC_NUMERIC_INT4:
-			*function = OLAP_TRUNCATE;
-			return list_length(call.args) == 1 || constant_datum(lsecond(call.args), &digits);
-		default:
+		if (!constant_datum(lsecond(call.args), &digits))
 			return false;
 	}
+	for (size_t i = 0; i < lengthof(functions); i++)
+	{
+		for (size_t j = 0; j < lengthof(functions[i].oids); j++)
+		{
+			if (functions[i].oids[j] == call.function)
+			{
+				*function = functions[i].function;
+				return true;
+			}
+		}
+	}
+	return false;
 }
 
 static bool
@@ -129,9 +126,9 @@ translate_number_function(OlapTranslator *translator, Node *node, Builtin call)
 		if (!is_number_type(engine_type_of(lfirst(cell))))
 			return NULL;
 	}
-	if (OidIsValid(call.opno)
-			? operator_function(call, &function)
-			: named_function(call, &function) || (is_cast(node) && list_length(call.args) == 1))
+	if (named_function(call, &function) ||
+		(OidIsValid(call.opno) && operator_function(call, &function)) ||
+		(is_cast(node) && list_length(call.args) == 1))
 		return translate_as_function(translator, node, function, call.args);
 	return NULL;
 }

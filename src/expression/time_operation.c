@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "catalog/pg_type.h"
 #include "parser/scansup.h"
 #include "utils/builtins.h"
 #include "utils/datetime.h"
@@ -44,6 +43,13 @@ constant_zone(Node *name)
 	Datum datum;
 
 	return constant_datum(name, &datum) ? zone_named(datum) : NULL;
+}
+
+/* The zone in which functions take the time apart, if any. */
+static const pg_tz *
+zone_of(Node *time)
+{
+	return engine_type_of(time) == OLAP_TIMESTAMPTZ ? session_timezone : NULL;
 }
 
 /* NULL unless it is a constant of a moderate size, and so not infinite. */
@@ -175,38 +181,9 @@ describe_binning(List *args, Bucket *bucket)
 	bucket->span = bucket->width;
 }
 
-/* floor(extract(epoch FROM time) / seconds) */
-static void
-describe_epoch_floor(Node *quotient, Bucket *bucket)
-{
-	Builtin division = builtin_call(quotient);
-	Datum divisor;
-
-	if ((division.function != F_NUMERIC_DIV && division.function != F_FLOAT8DIV) ||
-		!constant_datum(lsecond(division.args), &divisor))
-		return;
-
-	Builtin cast = builtin_call(linitial(division.args));
-	Node *time =
-		epoch_argument(linitial(cast.function == F_FLOAT8_NUMERIC ? cast.args : division.args));
-	double seconds = DatumGetFloat8(division.function == F_FLOAT8DIV
-										? divisor
-										: DirectFunctionCall1(numeric_float8_no_overflow, divisor));
-
-	if (time == NULL || exprType(time) == INTERVALOID ||
-		!(seconds >= 1 && seconds <= SECS_PER_YEAR && seconds == rint(seconds)))
-		return;
-	if (division.function == F_NUMERIC_DIV &&
-		DatumGetInt32(DirectFunctionCall1(numeric_min_scale, divisor)) != 0)
-		return;
-	*bucket = (Bucket){.time = time,
-					   .width = (int64) seconds * USECS_PER_SEC,
-					   .phase = UNIX_EPOCH_TIME,
-					   .near_epoch = true};
-}
-
-Node *
-epoch_argument(Node *node)
+/* The unit and the argument of extract() or date_part(), or -1. */
+static int
+extracted_unit(Node *node, Node **arg)
 {
 	Builtin call = builtin_call(node);
 
@@ -214,12 +191,111 @@ epoch_argument(Node *node)
 	{
 		case F_DATE_PART_TEXT_TIMESTAMP:
 		case F_DATE_PART_TEXT_TIMESTAMPTZ:
+		case F_EXTRACT_TEXT_DATE:
 		case F_EXTRACT_TEXT_INTERVAL:
 		case F_EXTRACT_TEXT_TIMESTAMP:
 		case F_EXTRACT_TEXT_TIMESTAMPTZ:
-			return unit_of(linitial(call.args)) == DTK_EPOCH ? lsecond(call.args) : NULL;
+			*arg = lsecond(call.args);
+			return unit_of(linitial(call.args));
 		default:
-			return NULL;
+			return -1;
+	}
+}
+
+static bool
+is_timestamp(Node *node)
+{
+	return engine_type_of(node) == OLAP_TIMESTAMP || engine_type_of(node) == OLAP_TIMESTAMPTZ;
+}
+
+/* The divisor of a numeric or float8 division, if it is a whole constant of moderate size; else 0.
+ */
+static int64
+whole_divisor(Builtin division)
+{
+	Datum divisor;
+
+	if ((division.function != F_NUMERIC_DIV && division.function != F_FLOAT8DIV) ||
+		!constant_datum(lsecond(division.args), &divisor))
+		return 0;
+
+	bool is_numeric = division.function == F_NUMERIC_DIV;
+	double value = DatumGetFloat8(
+		is_numeric ? DirectFunctionCall1(numeric_float8_no_overflow, divisor) : divisor);
+
+	if (!(value >= 1 && value <= SECS_PER_YEAR && value == rint(value)) ||
+		(is_numeric && DatumGetInt32(DirectFunctionCall1(numeric_min_scale, divisor)) != 0))
+		return 0;
+	return (int64) value;
+}
+
+/* floor(extract(epoch or minute FROM time) / divisor) */
+static void
+describe_floor(Node *quotient, Bucket *bucket)
+{
+	Builtin division = builtin_call(quotient);
+	int64 divisor = whole_divisor(division);
+
+	if (divisor == 0)
+		return;
+
+	Builtin cast = builtin_call(linitial(division.args));
+	Node *time = NULL;
+	int unit = extracted_unit(
+		linitial(cast.function == F_FLOAT8_NUMERIC ? cast.args : division.args), &time);
+
+	if (unit == DTK_EPOCH && is_timestamp(time))
+		*bucket = (Bucket){.time = time,
+						   .width = divisor * USECS_PER_SEC,
+						   .phase = UNIX_EPOCH_TIME,
+						   .near_epoch = true};
+	else if (unit == DTK_MINUTE && is_timestamp(time) && MINS_PER_HOUR % divisor == 0)
+		*bucket =
+			(Bucket){.time = time, .zone = zone_of(time), .width = divisor * USECS_PER_MINUTE};
+}
+
+Node *
+epoch_argument(Node *node)
+{
+	Node *arg = NULL;
+
+	return extracted_unit(node, &arg) == DTK_EPOCH && engine_type_of(arg) != OLAP_DATE ? arg : NULL;
+}
+
+void
+bound_extracted_field(Node *node, OlapExpr *call)
+{
+	static const struct
+	{
+		int unit;
+		int32 min;
+		int32 max;
+	} fields[] = {
+		{DTK_MINUTE, 0, 59},
+		{DTK_HOUR, 0, 23},
+		{DTK_DAY, 1, 31},
+		{DTK_DOW, 0, 6},
+		{DTK_ISODOW, 1, 7},
+		{DTK_DOY, 1, 366},
+		{DTK_WEEK, 1, 53},
+		{DTK_MONTH, 1, 12},
+		{DTK_QUARTER, 1, 4},
+		{DTK_YEAR, JULIAN_MINYEAR - 2, JULIAN_MAXYEAR},
+		{DTK_ISOYEAR, JULIAN_MINYEAR - 2, JULIAN_MAXYEAR},
+	};
+	Node *arg = NULL;
+	int unit = extracted_unit(node, &arg);
+
+	if (unit < 0 || call->type != OLAP_NUMERIC || !IsA(arg, Var) ||
+		engine_type_of(arg) == OLAP_OPAQUE || call->arg_count != 1)
+		return;
+	for (size_t i = 0; i < lengthof(fields); i++)
+	{
+		if (fields[i].unit == unit)
+		{
+			call->whole_min = fields[i].min;
+			call->whole_max = fields[i].max;
+		}
 	}
 }
 
@@ -242,7 +318,7 @@ recognize_bucket(Node *node, Bucket *bucket)
 			return bucket->width > 0;
 		case F_FLOOR_FLOAT8:
 		case F_FLOOR_NUMERIC:
-			describe_epoch_floor(linitial(call.args), bucket);
+			describe_floor(linitial(call.args), bucket);
 			return bucket->width > 0;
 		case F_DATE_TRUNC_TEXT_TIMESTAMP:
 		case F_DATE_TRUNC_TEXT_TIMESTAMPTZ:
@@ -269,7 +345,7 @@ recognize_bucket(Node *node, Bucket *bucket)
 		default:
 			return false;
 	}
-	bucket->zone = engine_type_of(bucket->time) == OLAP_TIMESTAMPTZ ? session_timezone : NULL;
+	bucket->zone = zone_of(bucket->time);
 	return bucket->width > 0;
 }
 

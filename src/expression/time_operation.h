@@ -40,3 +40,5 @@ extern bool recognize_shift(Node *node, Shift *shift);
 extern Node *epoch_argument(Node *node);
 /* True if it adds just its amount to every finite time. */
 extern bool shift_is_fixed(const Shift *shift);
+/* Sets whole_min and whole_max in the call for `node`, if that extracts a field of a column. */
+extern void bound_extracted_field(Node *node, OlapExpr *call);

@@ -46,6 +46,12 @@ typedef enum OlapFunction {
   OLAP_TRUNCATE,  // (number [, DIGITS])
   OLAP_CAST,      // of a number or boolean to a number, or of an integer to text
   OLAP_FIT,       // (numeric, PRECISION, SCALE)
+  // Of float8s.
+  OLAP_SQRT,
+  OLAP_EXP,
+  OLAP_LN,
+  OLAP_LOG10,
+  OLAP_POWER,
   // Of a timestamp or timestamptz.
   OLAP_ADD_MICROSECONDS,  // (time, COUNT)
   OLAP_EPOCH,  // as a numeric or a float8; of two times, that of their difference as a numeric
@@ -128,6 +134,10 @@ typedef struct OlapExpr {
   bool utf8;        // of a text function: characters are UTF-8 sequences, and not bytes
   bool ascii_case;  // of OLAP_LOWER and OLAP_UPPER: no letter outside ASCII changes either
   const OlapGrain* grain;
+  // Of a call of one date or time that gives a numeric, if `whole_max` is not 0: for a finite
+  // argument, it gives an integer within these, of scale 0.
+  int32_t whole_min;
+  int32_t whole_max;
 } OlapExpr;
 
 // Asks for a host function's value on each row of `arguments`.

@@ -1,18 +1,16 @@
 #include "engine/expr/compact_coding.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "engine/expr/host_function.h"
 
 namespace olap {
 
-CompactCoding::CompactCoding(const Coding& large, const Shape& shape, uint32_t first)
+CompactCoding::CompactCoding(const ComputedCoding& large)
     : large_(&large),
-      shape_(shape),
-      sweep_(first, large_->size()),
-      numbers_(large_->size() * sizeof(uint16_t)) {
-  std::fill_n(numbers_.as<uint16_t>(), first, 0);
+      sweep_(large.first(), large.size()),
+      numbers_(large.size() * sizeof(uint16_t)) {
+  std::fill_n(numbers_.as<uint16_t>(), large.first(), 0);
 }
 
 bool CompactCoding::prepare() {
@@ -24,21 +22,24 @@ void CompactCoding::add(std::span<const uint32_t> run, Arena& arena) {
   if (is_abandoned_) {
     return;
   }
-  const Rows rows(run.size(), arena);
-  const Vector vector = large_->decode(run, arena);
-  const OlapValue* values = rows.tuples(&vector, {&shape_, 1});
-  // Neighbours in a sorted dictionary often have one value, which is looked up only once.
-  const Positions starts = rows.positions(rows.generate<uint8_t>(
-      [=](uint32_t row) { return row == 0 || !identical(values[row], values[row - 1]); }));
+  const Positions starts = large_->changes(run, arena);
+  const Rows rows(starts.size(), arena);
+  const auto* numbers = rows.generate<uint32_t>([&](uint32_t i) { return run[starts[i]]; });
+  const Vector vector = large_->decode({numbers, starts.size()}, arena);
+  const OlapValue* values = rows.tuples(&vector, {&large_->shape(), 1});
 
-  constexpr uint32_t kMaxSize = uint32_t{1} << 16;
-  const uint32_t limit = std::min(kMaxSize, large_->size() / 2);
   uint16_t* out = numbers_.as<uint16_t>() + run.front();
+  uint32_t number = 0;
   const std::lock_guard lock(mutex_);
   for (size_t i = 0; i < starts.size(); ++i) {
-    const uint32_t end = i + 1 < starts.size() ? starts[i + 1] : rows.size();
-    std::fill(out + starts[i], out + end, values_.insert(values + starts[i]));
+    // Neighbours in a sorted dictionary often have one value.
+    if (i == 0 || !identical(values[i], values[i - 1])) {
+      number = values_.insert(values + i);
+    }
+    std::fill(out + starts[i], out + (i + 1 < starts.size() ? starts[i + 1] : run.size()), number);
   }
+  constexpr uint32_t kMaxSize = uint32_t{1} << 16;
+  const uint32_t limit = std::min(kMaxSize, large_->size() / 2);
   if (values_.size() > limit || !cache_may_hold(values_.memory())) {
     is_abandoned_ = true;
   }
@@ -54,7 +55,7 @@ Vector CompactCoding::decode(std::span<const uint32_t> numbers, Arena& arena) co
   const auto* values = Rows(numbers.size(), arena).generate<OlapValue>([&](uint32_t row) {
     return *values_.tuple(numbers[row]);
   });
-  return from_values(values, 1, shape_, numbers.size(), arena);
+  return from_values(values, 1, large_->shape(), numbers.size(), arena);
 }
 
 }  // namespace olap

@@ -1,20 +1,20 @@
 // Gives one number to all numbers of a larger coding that have the same value.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <mutex>
-#include <vector>
 
-#include "engine/expr/node.h"
 #include "engine/expr/sweep.h"
 #include "engine/expr/tuple_set.h"
+#include "engine/expr/value_table.h"
 
 namespace olap {
 
 class CompactCoding final : public Coding {
  public:
-  // Decoding the numbers of `large`, from `first` on, cannot fail.
-  CompactCoding(const Coding& large, const Shape& shape, uint32_t first);
+  // Decoding the numbers of `large` must not fail.
+  explicit CompactCoding(const ComputedCoding& large);
 
   // Before any other use, by each thread. False if the values are too many to be worth it.
   bool prepare();
@@ -27,8 +27,7 @@ class CompactCoding final : public Coding {
  private:
   void add(std::span<const uint32_t> run, Arena& arena);
 
-  const Coding* large_;
-  Shape shape_;
+  const ComputedCoding* large_;
   Sweep sweep_;
   Buffer numbers_;  // a uint16_t for each number of the large coding
   std::mutex mutex_;

@@ -262,7 +262,7 @@ class Membership final : public Predicate {
   const uint8_t* find_bytes(const std::string_view* texts, Rows rows) const {
     return rows.generate<uint8_t>([&](uint32_t row) {
       const OlapValue key = key_of(texts[row]);
-      return texts_.find(&key) != TupleSet::kAbsent;
+      return texts_.find(&key, texts_.hash_of(&key)) != TupleSet::kAbsent;
     });
   }
 

@@ -15,12 +15,12 @@
 namespace olap {
 namespace {
 
-constexpr int kNoColumn = -1;
-constexpr int kSeveralColumns = -2;
+// A function of more columns than this is computed for each row.
+constexpr size_t kMaxKeys = 4;
 
 struct Compiled {
   NodePtr node;
-  int column;  // the only one that it reads, or one of the two constants above
+  std::vector<int> columns;  // those that it reads, or more than kMaxKeys of them
 };
 
 NodePtr make_native(const FunctionCall& call) {
@@ -51,12 +51,12 @@ NodePtr make_native(const FunctionCall& call) {
 }
 
 NodePtr make_host_call(const OlapExpr& expr, std::vector<NodePtr> arguments) {
-  auto function = std::make_shared<HostFunction>(expr.index, expr.type, arguments);
+  auto function = std::make_shared<HostFunction>(expr, arguments);
   // A single column gets its table higher up, for all that is computed from it alone.
   if (arguments.size() == 1 && !arguments[0]->as_input() &&
       RangeCoding::suits(arguments[0]->shape())) {
     const NodePtr key = make_input(0, arguments[0]->shape());
-    return make_derived(arguments[0], make_call(std::move(function), {key}), 0);
+    return derive_from_key(make_call(std::move(function), {key}), arguments[0]);
   }
   return make_call(std::move(function), std::move(arguments));
 }
@@ -101,45 +101,47 @@ NodePtr make_node(const OlapExpr& expr, std::vector<NodePtr> arguments) {
   }
 }
 
-NodePtr derive_from_column(const Compiled& compiled, std::span<const Shape> inputs) {
-  return make_derived(make_input(compiled.column, inputs[compiled.column]), compiled.node,
-                      compiled.column);
+// Adds the columns that `all` lacks.
+void add_columns(std::span<const int> columns, std::vector<int>& all) {
+  for (const int column : columns) {
+    if (all.size() <= kMaxKeys && std::ranges::find(all, column) == all.end()) {
+      all.push_back(column);
+    }
+  }
 }
 
-// The largest costly parts that read one column each are computed once for each of its codes.
+// The largest costly part that reads certain columns is computed once for each of their codes.
 Compiled compile_part(const OlapExpr& expr, std::span<const Shape> inputs) {
   if (expr.kind == OLAP_EXPR_INPUT) {
-    return {make_input(expr.index, inputs[expr.index]), expr.index};
+    return {make_input(expr.index, inputs[expr.index]), {expr.index}};
   }
   checkpoint();
   std::vector<Compiled> parts;
   parts.reserve(expr.arg_count);
-  int column = kNoColumn;
+  std::vector<int> columns;
   for (const OlapExpr* argument : std::span(expr.args, expr.arg_count)) {
-    const int read = parts.emplace_back(compile_part(*argument, inputs)).column;
-    if (read != kNoColumn) {
-      column = column == kNoColumn || column == read ? read : kSeveralColumns;
-    }
+    add_columns(parts.emplace_back(compile_part(*argument, inputs)).columns, columns);
   }
   std::vector<NodePtr> arguments;
   arguments.reserve(parts.size());
   for (const Compiled& part : parts) {
-    const bool derive = column == kSeveralColumns && part.column >= 0 && part.node->traits().costly;
-    arguments.push_back(derive ? derive_from_column(part, inputs) : part.node);
+    const bool derive =
+        part.node->traits().costly && !part.columns.empty() && part.columns.size() < columns.size();
+    arguments.push_back(derive ? derive_from_columns(part.node, part.columns, inputs) : part.node);
   }
-  return {make_node(expr, std::move(arguments)), column};
+  return {make_node(expr, std::move(arguments)), std::move(columns)};
 }
 
 }  // namespace
 
 ExpressionPtr compile(const OlapExpr& expr, std::span<const Shape> inputs) {
-  const Compiled compiled = compile_part(expr, inputs);
-  const Node& node = *compiled.node;
-  const bool is_cheap_boolean = node.shape().type == OLAP_BOOL && !node.traits().costly;
-  if (compiled.column < 0 || node.as_input() || is_cheap_boolean) {
-    return compiled.node;
-  }
-  return derive_from_column(compiled, inputs);
+  const auto [node, columns] = compile_part(expr, inputs);
+  // A cheap function gains only a coding, which a boolean has already.
+  const bool gains = node->traits().costly ||
+                     (columns.size() == 1 && !node->as_input() && node->shape().type != OLAP_BOOL);
+  return gains && !columns.empty() && columns.size() <= kMaxKeys
+             ? derive_from_columns(node, columns, inputs)
+             : node;
 }
 
 bool same_expression(const OlapExpr& left, const OlapExpr& right) {

@@ -1,37 +1,19 @@
-// Expressions of a single key, such as a column, computed once for each number of its coding.
+// Functions of a few keys that repeat, such as coded columns, computed once for each combination.
+//
+// They are coded by the keys' codings, and if they are costly their values are kept in tables.
 #pragma once
 
-#include "engine/expr/book_coding.h"
+#include <span>
+
 #include "engine/expr/node.h"
 
 namespace olap {
 
-// The value of `function`, which reads only input `column`, with `key` for that input; `column`
-// is 0 unless the key is that very input. It is coded
-// by the key's codings, and if it is costly its values are kept in tables.
-NodePtr make_derived(const NodePtr& key, const NodePtr& function, int column);
+// For a function that reads just those columns.
+NodePtr derive_from_columns(const NodePtr& function, std::span<const int> columns,
+                            std::span<const Shape> inputs);
 
-// Consecutive entries of a dictionary: entry i is `text` from offsets[i] up to offsets[i + 1].
-struct TextRun {
-  const char* text;
-  const uint32_t* offsets;
-};
-
-// The batch that such a function sees: the keys of some numbers, whichever column is asked for.
-class KeyBatch final : public Batch {
- public:
-  KeyBatch(std::span<const Shape> shapes, const Coding& keys, std::span<const uint32_t> numbers,
-           Arena& arena)
-      : Batch(shapes, numbers.size(), arena), keys_(&keys), numbers_(numbers) {}
-
-  Vector values(int column) override;
-  // If the rows are such a run, and none is NULL.
-  [[nodiscard]] std::optional<TextRun> text_run() const;
-
- private:
-  const Coding* keys_;
-  std::span<const uint32_t> numbers_;
-  Vector values_;
-};
+// For a function that reads just input 0, for which `key` stands.
+NodePtr derive_from_key(const NodePtr& function, const NodePtr& key);
 
 }  // namespace olap

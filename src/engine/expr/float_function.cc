@@ -8,6 +8,7 @@
 #include "engine/expr/exact.h"
 #include "engine/expr/float_range.h"
 #include "engine/expr/functions.h"
+#include "engine/expr/host_function.h"
 #include "engine/runtime/error.h"
 
 namespace olap {
@@ -51,7 +52,9 @@ void check(OlapFunction function, double left, double right, double result) {
 void check_rows(OlapFunction function, const Operands& in, const double* results) {
   const double* left = in.first.floats();
   const double* right = in.second.floats();
-  const uint8_t* suspects = in.except(in.map(kernels().zero_or_infinite, results), in.nulls);
+  auto* flags = in.allocate<uint8_t>();
+  kernels().suspect_floats(left, right, results, in.size(), flags);
+  const uint8_t* suspects = in.except(flags, in.nulls);
   if (in.any(suspects)) {
     for (const uint16_t row : in.positions(suspects)) {
       check(function, left[row], right[row], results[row]);
@@ -126,9 +129,46 @@ Kernels::Unary<double> unary_kernel(OlapFunction function) {
   }
 }
 
+double from_library(OlapFunction function, double first, double second) {
+  switch (function) {
+    case OLAP_SQRT:
+      return std::sqrt(first);
+    case OLAP_EXP:
+      return std::exp(first);
+    case OLAP_LN:
+      return std::log(first);
+    case OLAP_LOG10:
+      return std::log10(first);
+    default:
+      return std::pow(first, second);
+  }
+}
+
+// PostgreSQL calls the same C library. It has rules of its own only where a result is not normal.
+NodePtr make_library_call(const FunctionCall& call) {
+  const OlapFunction function = call.expr.function;
+  const auto host = std::make_shared<HostFunction>(call.expr, call.arguments);
+  const auto compute = [=](const Operands& in) {
+    const std::array arguments{in.first, function == OLAP_POWER ? in.second : in.first};
+    const double* first = arguments[0].floats();
+    const double* second = arguments[1].floats();
+    const double* results = in.generate<double>(
+        [=](uint32_t row) { return from_library(function, first[row], second[row]); });
+    const uint8_t* special = in.generate<uint8_t>([=](uint32_t row) {
+      return !std::isnormal(results[row]) || !std::isfinite(first[row] + second[row]);
+    });
+    return host->patch({results}, in.except(special, in.nulls), arguments.data(), in).values;
+  };
+  return make_strict(host->shape(), {.can_fail = true, .costly = function != OLAP_SQRT},
+                     {call.arguments.begin(), call.arguments.end()}, compute);
+}
+
 }  // namespace
 
 NodePtr make_float_function(const FunctionCall& call) {
+  if (call.expr.function >= OLAP_SQRT) {
+    return make_library_call(call);
+  }
   if (call.expr.function <= OLAP_DIVIDE) {
     return make_binary(call);
   }

@@ -1,5 +1,6 @@
 #include "engine/expr/host_function.h"
 
+#include <algorithm>
 #include <mutex>
 #include <utility>
 
@@ -7,6 +8,22 @@
 
 namespace olap {
 namespace {
+
+constexpr uint32_t kPrefetchDistance = 16;
+
+Shape result_shape(const OlapExpr& expr, std::span<const NodePtr> arguments) {
+  if (expr.whole_max != 0) {
+    const Shape& time = arguments[0]->shape();
+    const WordRange infinities = widest_shape(time.type).range;
+    if (infinities.min < time.range.min && time.range.max < infinities.max) {
+      return {.type = OLAP_NUMERIC,
+              .form = Form::kDecimal,
+              .nullable = time.nullable,
+              .range = {expr.whole_min, expr.whole_max}};
+    }
+  }
+  return widest_shape(expr.type);
+}
 
 // For values that are in the shape's own form already. Borrows their bytes.
 Vector to_vector(const OlapValue* values, Form form, Rows rows) {
@@ -52,8 +69,8 @@ bool cache_may_hold(size_t bytes) {
   return static_cast<int64_t>(bytes) <= budget.limit() / kShareOfOne && !budget.exceeded();
 }
 
-HostFunction::HostFunction(int index, OlapType result, std::span<const NodePtr> arguments)
-    : index_(index), shape_(widest_shape(result)), memo_(arguments.size(), 1) {
+HostFunction::HostFunction(const OlapExpr& expr, std::span<const NodePtr> arguments)
+    : index_(expr.index), shape_(result_shape(expr, arguments)), memo_(arguments.size(), 1) {
   for (const NodePtr& argument : arguments) {
     argument_shapes_.push_back(argument->shape());
   }
@@ -61,19 +78,14 @@ HostFunction::HostFunction(int index, OlapType result, std::span<const NodePtr> 
 
 Vector HostFunction::call(const Vector* arguments, Rows rows) const {
   const size_t width = argument_shapes_.size();
-  const OlapValue* tuples = rows.tuples(arguments, argument_shapes_);
+  const OlapValue* values = rows.tuples(arguments, argument_shapes_);
+  const Tuples tuples{values, rows.generate<uint32_t>([&](uint32_t row) {
+                        return memo_.hash_of(values + row * width);
+                      }),
+                      rows.size()};
   auto* results = rows.allocate<OlapValue>();
-  const Positions unknown = recall(tuples, rows, results);
-  if (!unknown.empty()) {
-    TupleSet distinct(width);
-    const auto* numbers = Rows(unknown.size(), rows.arena()).generate<uint32_t>([&](uint32_t i) {
-      return distinct.insert(tuples + unknown[i] * width);
-    });
-    const OlapValue* answers = ask_host(distinct, rows.arena());
-    for (size_t i = 0; i < unknown.size(); ++i) {
-      results[unknown[i]] = answers[numbers[i]];
-    }
-    remember(distinct, answers);
+  if (const Positions unknown = recall(tuples, rows.arena(), results); !unknown.empty()) {
+    compute(tuples, unknown, rows.arena(), results);
   }
   return to_vector(results, shape_.form, rows);
 }
@@ -93,13 +105,14 @@ Vector HostFunction::patch(const Vector& result, const uint8_t* flags, const Vec
   return patched.result();
 }
 
-Positions HostFunction::recall(const OlapValue* tuples, Rows rows, OlapValue* results) const {
+Positions HostFunction::recall(Tuples tuples, Arena& arena, OlapValue* results) const {
   const size_t width = argument_shapes_.size();
-  auto* unknown = rows.allocate<uint16_t>();
+  auto* unknown = arena.allocate<uint16_t>(tuples.count);
   size_t count = 0;
   const std::shared_lock lock(mutex_);
-  for (uint32_t row = 0; row < rows.size(); ++row) {
-    const uint32_t number = memo_.find(tuples + row * width);
+  for (uint32_t row = 0; row < tuples.count; ++row) {
+    memo_.prefetch(tuples.hashes[std::min(row + kPrefetchDistance, tuples.count - 1)]);
+    const uint32_t number = memo_.find(tuples.values + row * width, tuples.hashes[row]);
     if (number == TupleSet::kAbsent) {
       unknown[count++] = row;
     } else {
@@ -109,27 +122,49 @@ Positions HostFunction::recall(const OlapValue* tuples, Rows rows, OlapValue* re
   return {unknown, count};
 }
 
-const OlapValue* HostFunction::ask_host(const TupleSet& tuples, Arena& arena) const {
-  OlapEvaluate request{};
-  request.function = index_;
-  request.arguments = tuples.tuple(0);
-  request.argument_count = static_cast<int>(argument_shapes_.size());
-  request.row_count = tuples.size();
-  Vector answers;
-  ask(OLAP_REQUEST_EVALUATE, &request,
-      [&] { answers = from_values(request.results, 1, shape_, tuples.size(), arena); });
-  return Rows(tuples.size(), arena).tuples(&answers, {&shape_, 1});
+void HostFunction::compute(Tuples tuples, Positions rows, Arena& arena, OlapValue* results) const {
+  const size_t width = argument_shapes_.size();
+  TupleSet distinct(width);
+  auto* hashes = arena.allocate<uint32_t>(rows.size());
+  const auto* numbers = Rows(rows.size(), arena).generate<uint32_t>([&](uint32_t i) {
+    const uint32_t number =
+        distinct.insert(tuples.values + rows[i] * width, tuples.hashes[rows[i]]);
+    hashes[number] = tuples.hashes[rows[i]];
+    return number;
+  });
+  const Tuples asked{distinct.tuple(0), hashes, distinct.size()};
+  const OlapValue* answers = ask_host(asked, arena);
+  for (size_t i = 0; i < rows.size(); ++i) {
+    results[rows[i]] = answers[numbers[i]];
+  }
+  remember(asked, answers);
 }
 
-void HostFunction::remember(const TupleSet& tuples, const OlapValue* results) const {
+const OlapValue* HostFunction::ask_host(Tuples tuples, Arena& arena) const {
+  OlapEvaluate request{};
+  request.function = index_;
+  request.arguments = tuples.values;
+  request.argument_count = static_cast<int>(argument_shapes_.size());
+  request.row_count = tuples.count;
+  Vector answers;
+  ask(OLAP_REQUEST_EVALUATE, &request,
+      [&] { answers = from_values(request.results, 1, shape_, tuples.count, arena); });
+  return Rows(tuples.count, arena).tuples(&answers, {&shape_, 1});
+}
+
+void HostFunction::remember(Tuples tuples, const OlapValue* results) const {
   constexpr uint32_t kMaxTuples = uint32_t{1} << 28;
-  constexpr uint32_t kAlwaysKept = 16;
+  constexpr uint32_t kTuplesPerCheck = 16;
+  const size_t width = argument_shapes_.size();
   const std::unique_lock lock(mutex_);
-  // Doubled, as the next insertion may double it.
-  for (uint32_t i = 0; i < tuples.size() && memo_.size() < kMaxTuples &&
-                       (memo_.size() < kAlwaysKept || cache_may_hold(2 * memo_.memory()));
-       ++i) {
-    memo_.insert(tuples.tuple(i), results + i);
+  for (uint32_t i = 0; i < tuples.count; ++i) {
+    // The memory is doubled, as an insertion may double it.
+    if (memo_.size() % kTuplesPerCheck == 0 && memo_.size() > 0 &&
+        (memo_.size() >= kMaxTuples || !cache_may_hold(2 * memo_.memory()))) {
+      return;
+    }
+    memo_.prefetch(tuples.hashes[std::min(i + kPrefetchDistance, tuples.count - 1)]);
+    memo_.insert(tuples.values + i * width, tuples.hashes[i], results + i);
   }
 }
 

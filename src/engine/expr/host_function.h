@@ -17,7 +17,8 @@ bool cache_may_hold(size_t bytes);
 // Remembers its results for the whole query, as far as memory allows. Thread-safe.
 class HostFunction {
  public:
-  HostFunction(int index, OlapType result, std::span<const NodePtr> arguments);
+  // Is host function `expr.index`.
+  HostFunction(const OlapExpr& expr, std::span<const NodePtr> arguments);
 
   [[nodiscard]] const Shape& shape() const { return shape_; }
 
@@ -28,10 +29,19 @@ class HostFunction {
                Rows rows) const;
 
  private:
+  // Rows of arguments, with their hashes.
+  struct Tuples {
+    const OlapValue* values;
+    const uint32_t* hashes;
+    uint32_t count;
+  };
+
   // Fills in the results that are known, and returns the other rows.
-  Positions recall(const OlapValue* tuples, Rows rows, OlapValue* results) const;
-  const OlapValue* ask_host(const TupleSet& tuples, Arena& arena) const;
-  void remember(const TupleSet& tuples, const OlapValue* results) const;
+  Positions recall(Tuples tuples, Arena& arena, OlapValue* results) const;
+  // Fills in the results of those rows.
+  void compute(Tuples tuples, Positions rows, Arena& arena, OlapValue* results) const;
+  const OlapValue* ask_host(Tuples tuples, Arena& arena) const;
+  void remember(Tuples tuples, const OlapValue* results) const;
 
   int index_;
   Shape shape_;

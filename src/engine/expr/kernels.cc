@@ -93,9 +93,16 @@ int64_t float_rank(double value) {
   return magnitude > kInfinityBits ? kMagnitudeBits : rank;
 }
 
-bool is_zero_or_infinite(double value) {
-  const int64_t magnitude = std::bit_cast<int64_t>(value) & kMagnitudeBits;
-  return static_cast<uint64_t>(magnitude - 1) >= kInfinityBits - 1;
+void suspect_floats(const double* left, const double* right, const double* results, uint32_t size,
+                    uint8_t* HWY_RESTRICT out) {
+  const auto magnitude = [](double value) {
+    return std::bit_cast<int64_t>(value) & kMagnitudeBits;
+  };
+  for (size_t i = 0; i < size; ++i) {
+    const int64_t result = magnitude(results[i]);
+    const int64_t least = std::min(magnitude(left[i]), magnitude(right[i]));
+    out[i] = (result == 0 ? least : result - kInfinityBits + 1) > 0;
+  }
 }
 
 void fill(int64_t value, uint32_t size, int64_t* out) {
@@ -173,6 +180,41 @@ void shift_codes(const uint32_t* codes, uint32_t offset, uint32_t last, uint32_t
   }
 }
 
+void pack_flags(const uint8_t* flags, uint32_t size, uint8_t* bits) {
+  constexpr uint64_t kLowBits = 0x0101010101010101;
+  constexpr uint64_t kGatherBits = 0x0102040810204080;
+  for (size_t i = 0; i < size; i += 8) {
+    uint64_t bytes = 0;
+    std::memcpy(&bytes, flags + i, sizeof bytes);
+    bits[i / 8] = ((bytes & kLowBits) * kGatherBits) >> 56;
+  }
+}
+
+void test_bits(const uint32_t* bits, uint32_t offset, const uint32_t* numbers, uint32_t size,
+               uint8_t* HWY_RESTRICT out) {
+  for (size_t i = 0; i < size; ++i) {
+    const uint32_t bit = numbers[i] + offset;
+    out[i] = (bits[static_cast<int32_t>(bit / 32)] >> (bit % 32)) & 1;
+  }
+}
+
+bool is_ascii(std::string_view text) {
+  uint8_t bits = 0;
+  for (const char byte : text) {
+    bits |= byte;
+  }
+  return bits < 0x80;
+}
+
+void change_case(std::string_view text, char first, char* HWY_RESTRICT out) {
+  constexpr uint8_t kLetters = 26;
+  constexpr char kCaseBit = 0x20;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const bool is_letter = static_cast<uint8_t>(text[i] - first) < kLetters;
+    out[i] = static_cast<char>(text[i] ^ (is_letter ? kCaseBit : 0));
+  }
+}
+
 // Compares in full only where the first, middle and last bytes match.
 const char* find(const char* begin, const char* end, std::string_view sought) {
   const hn::CappedTag<uint8_t, 64> tag;
@@ -223,7 +265,7 @@ const Kernels* table() {
       .truncate_floats = unary<float_truncate>,
       .to_floats = to_floats,
       .float_ranks = unary<float_rank>,
-      .zero_or_infinite = unary<is_zero_or_infinite>,
+      .suspect_floats = suspect_floats,
       .words_within = within<int64_t>,
       .codes_within = within<uint32_t>,
       .less = binary<is_less>,
@@ -233,8 +275,12 @@ const Kernels* table() {
       .only_left = binary<flag_and_not>,
       .invert = unary<flag_not>,
       .flags_to_words = unary<flag_word>,
+      .pack_flags = pack_flags,
+      .test_bits = test_bits,
       .number_words = number_words,
       .shift_codes = shift_codes,
+      .is_ascii = is_ascii,
+      .change_case = change_case,
       .find = find,
   };
   return &kTable;

@@ -33,7 +33,9 @@ struct Kernels {
   Unary<double> floor_floats, ceil_floats, round_floats, truncate_floats;
   void (*to_floats)(const int64_t* words, double divisor, uint32_t size, double* out);
   Unary<double, int64_t> float_ranks;  // words, but with one for both zeros
-  Unary<double, uint8_t> zero_or_infinite;
+  // Flags the results that are not finite, or are 0 though neither operand is.
+  void (*suspect_floats)(const double* left, const double* right, const double* results,
+                         uint32_t size, uint8_t* out);
 
   // For min <= max.
   void (*words_within)(const int64_t* words, int64_t min, int64_t max, uint32_t size, uint8_t* out);
@@ -44,6 +46,10 @@ struct Kernels {
   Binary<uint8_t> either, both, only_left;
   Unary<uint8_t> invert;
   Unary<uint8_t, int64_t> flags_to_words;
+  Unary<uint8_t> pack_flags;  // into bits, the lowest first; pads the last byte arbitrarily
+  // Flags the numbers for which bit `offset` + number is set.
+  void (*test_bits)(const uint32_t* bits, uint32_t offset, const uint32_t* numbers, uint32_t size,
+                    uint8_t* out);
 
   // word - base, but at most `last`; 0 where `nulls`, which may be nullptr, is set.
   void (*number_words)(const int64_t* words, const uint8_t* nulls, int64_t base, uint32_t last,
@@ -52,6 +58,9 @@ struct Kernels {
   void (*shift_codes)(const uint32_t* codes, uint32_t offset, uint32_t last, uint32_t size,
                       uint32_t* out);
 
+  bool (*is_ascii)(std::string_view text);  // reads nothing past the text
+  // Changes the case of the 26 ASCII letters from `first` on.
+  void (*change_case)(std::string_view text, char first, char* out);
   // The first match that starts from `begin` and ends by `end`, or `end`. `sought` is not empty.
   const char* (*find)(const char* begin, const char* end, std::string_view sought);
 };

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "engine/expr/characters.h"
-#include "engine/expr/derived.h"
+#include "engine/expr/derived_coding.h"
 #include "engine/expr/functions.h"
 #include "engine/runtime/job.h"
 
@@ -43,6 +43,15 @@ class Pattern {
       }
     }
     return longest;
+  }
+
+  // True for %literal%.
+  [[nodiscard]] bool is_one_literal() const {
+    const auto is_plain = [](const Section& section) {
+      return section.size() == 1 && section[0].wildcards == 0;
+    };
+    return sections_.size() == 3 && std::ranges::all_of(sections_, is_plain) &&
+           sections_.front()[0].literal.empty() && sections_.back()[0].literal.empty();
   }
 
   [[nodiscard]] bool matches(Text text) const {
@@ -107,19 +116,21 @@ class Like final : public Predicate {
       : Predicate(call.shape(0).nullable, Traits{.costly = true}.with(call.arguments)),
         operand_(call.arguments[0]),
         pattern_(bytes_of(call.constant(1)), call.expr.utf8),
-        literal_(pattern_.longest_literal()) {}
+        literal_(pattern_.longest_literal()),
+        literal_suffices_(pattern_.is_one_literal()) {}
 
   Truth truth(Batch& batch) const override {
     const Rows rows(batch);
-    const auto* keys = dynamic_cast<const KeyBatch*>(&batch);
-    if (keys != nullptr && operand_->as_input() && !literal_.empty()) {
-      if (const std::optional<TextRun> run = keys->text_run()) {
-        return {search(*run, rows)};
-      }
+    if (const std::optional<TextRun> run = dictionary_run(*operand_, batch);
+        run && !literal_.empty()) {
+      return {search(*run, rows)};
     }
     const Vector texts = operand_->evaluate(batch);
-    const uint8_t* matches =
-        rows.generate<uint8_t>([&](uint32_t row) { return pattern_.matches(texts.bytes()[row]); });
+    const std::optional<TextRun> run =
+        literal_.empty() ? std::nullopt : TextRun::of(texts.bytes(), rows);
+    const uint8_t* matches = run ? search(*run, rows) : rows.generate<uint8_t>([&](uint32_t row) {
+      return pattern_.matches(texts.bytes()[row]);
+    });
     return {rows.except(matches, texts.nulls), texts.nulls};
   }
 
@@ -136,8 +147,8 @@ class Like final : public Predicate {
       while (run.text + run.offsets[row + 1] <= found) {
         ++row;
       }
-      const Text entry(run.text + run.offsets[row], run.text + run.offsets[row + 1]);
-      matches[row] = pattern_.matches(entry) ? 1 : 0;
+      const bool is_inside = found + literal_.size() <= run.text + run.offsets[row + 1];
+      matches[row] = is_inside && (literal_suffices_ || pattern_.matches(run[row])) ? 1 : 0;
     }
     return matches;
   }
@@ -145,6 +156,7 @@ class Like final : public Predicate {
   NodePtr operand_;
   Pattern pattern_;
   Text literal_;
+  bool literal_suffices_;
 };
 
 }  // namespace

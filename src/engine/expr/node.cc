@@ -80,10 +80,21 @@ class Decision final : public Predicate {
 
 class Strict final : public Node {
  public:
-  Strict(const Shape& shape, Traits traits, std::vector<NodePtr> arguments, Computation compute)
+  Strict(const Shape& shape, Traits traits, std::vector<NodePtr> arguments, Computation compute,
+         PrefixTest is_settled_by)
       : Node(shape, traits.with(arguments)),
         arguments_(std::move(arguments)),
-        compute_(std::move(compute)) {}
+        compute_(std::move(compute)),
+        is_settled_by_(std::move(is_settled_by)) {}
+
+  [[nodiscard]] bool is_settled_by(std::string_view prefix) const override {
+    if (is_settled_by_ && arguments_[0]->as_input()) {
+      return is_settled_by_(prefix);
+    }
+    return std::ranges::all_of(arguments_, [prefix](const NodePtr& argument) {
+      return argument->as_constant() != nullptr || argument->is_settled_by(prefix);
+    });
+  }
 
   Vector evaluate(Batch& batch) const override {
     Operands operands{Rows(batch), arguments_[0]->evaluate(batch),
@@ -95,6 +106,7 @@ class Strict final : public Node {
  private:
   std::vector<NodePtr> arguments_;
   Computation compute_;
+  PrefixTest is_settled_by_;
 };
 
 }  // namespace
@@ -104,6 +116,7 @@ Traits Traits::with(std::span<const NodePtr> arguments) const {
   for (const NodePtr& argument : arguments) {
     all.can_fail = all.can_fail || argument->traits().can_fail;
     all.costly = all.costly || argument->traits().costly;
+    all.reads_prefix = all.reads_prefix || argument->traits().reads_prefix;
   }
   return all;
 }
@@ -204,14 +217,16 @@ NodePtr make_predicate(bool nullable, Traits traits, std::function<Truth(Batch&)
   return std::make_shared<Decision>(nullable, traits, std::move(decide));
 }
 
-NodePtr make_strict(Shape shape, Traits traits, std::vector<NodePtr> arguments,
-                    Computation compute) {
+NodePtr make_strict(Shape shape, Traits traits, std::vector<NodePtr> arguments, Computation compute,
+                    PrefixTest is_settled_by) {
+  traits.reads_prefix = is_settled_by != nullptr;
   shape.nullable = std::ranges::any_of(
       arguments, [](const NodePtr& argument) { return argument->shape().nullable; });
   shape.max_distinct = arguments.size() == 1 && arguments[0]->shape().form == Form::kBytes
                            ? arguments[0]->shape().max_distinct
                            : kUnknownCount;
-  return std::make_shared<Strict>(shape, traits, std::move(arguments), std::move(compute));
+  return std::make_shared<Strict>(shape, traits, std::move(arguments), std::move(compute),
+                                  std::move(is_settled_by));
 }
 
 }  // namespace olap

@@ -18,7 +18,8 @@ using CodingPtr = std::shared_ptr<const Coding>;
 // Of a node together with all below it.
 struct Traits {
   bool can_fail = false;
-  bool costly = false;  // far slower per row than a look-up in a table
+  bool costly = false;        // far slower per row than a look-up in a table
+  bool reads_prefix = false;  // Node::is_settled_by may be true
 
   [[nodiscard]] Traits with(std::span<const NodePtr> arguments) const;
 };
@@ -48,6 +49,8 @@ class Node : public Expression, public std::enable_shared_from_this<Node> {
   const uint8_t* test(Batch& batch) const final { return truth(batch).holds; }
 
   [[nodiscard]] virtual const OlapValue* as_constant() const { return nullptr; }
+  // Of a function of one column: true if it has one value for all texts that start so.
+  [[nodiscard]] virtual bool is_settled_by(std::string_view /*prefix*/) const { return false; }
   [[nodiscard]] const Traits& traits() const { return traits_; }
   [[nodiscard]] bool can_fail() const final { return traits_.can_fail; }
   // True if it should see only the rows that need it.
@@ -105,8 +108,11 @@ struct Operands : Rows {
 // Gives the array of a vector.
 using Computation = std::function<const void*(const Operands&)>;
 
+// Node::is_settled_by, for the prefix of a function's one argument.
+using PrefixTest = std::function<bool(std::string_view prefix)>;
+
 // Such a function of one or two arguments. `shape` and `traits` need not account for them.
-NodePtr make_strict(Shape shape, Traits traits, std::vector<NodePtr> arguments,
-                    Computation compute);
+NodePtr make_strict(Shape shape, Traits traits, std::vector<NodePtr> arguments, Computation compute,
+                    PrefixTest is_settled_by = nullptr);
 
 }  // namespace olap

@@ -4,6 +4,7 @@
 #include "engine/expr/characters.h"
 #include "engine/expr/functions.h"
 #include "engine/expr/host_function.h"
+#include "engine/expr/text_run.h"
 #include "engine/runtime/error.h"
 
 namespace olap {
@@ -13,103 +14,142 @@ using Text = std::string_view;
 
 // PostgreSQL's limit on one allocation, less a value's header.
 constexpr int64_t kMaxTextSize = (int64_t{1} << 30) - 5;
+constexpr int64_t kMaxCharacterSize = 4;
 constexpr Traits kCostly{.costly = true};
 
-// Rows that were picked from a large dictionary are seldom in the cache.
-constexpr uint32_t kPrefetchDistance = 16;
+// Bytes, if one pass shows that all the texts are ASCII.
+Characters characters_of(const Operands& in, bool utf8) {
+  const std::optional<TextRun> run = utf8 ? TextRun::in_place(in.first.bytes(), in) : std::nullopt;
+  return Characters(utf8 && !(run && kernels().is_ascii(run->bytes())));
+}
 
-// `compute` maps the empty text of a NULL to the empty text, or to any number.
+// compute(text, characters) maps the empty text of a NULL to the empty text, or to any number.
 template <typename Compute>
-NodePtr make_map(const FunctionCall& call, Compute compute, int64_t max_characters = kMaxTextSize) {
-  using Result = decltype(compute(Text()));
+NodePtr make_map(const FunctionCall& call, Compute compute, int64_t max_characters = kMaxTextSize,
+                 PrefixTest is_settled_by = nullptr) {
+  using Result = decltype(compute(Text(), Characters(false)));
+  const int64_t longest = std::min<int64_t>(call.shape(0).max_length, kMaxTextSize);
   Shape shape = widest_shape(call.expr.type);
   if (shape.form == Form::kInteger) {
-    shape.range = {0, std::min<int64_t>(int64_t{call.shape(0).max_length} + 1, kMaxTextSize)};
+    shape.range = {0, longest + 1};
   } else {
-    shape.max_length = static_cast<uint32_t>(
-        std::min<int64_t>(call.shape(0).max_length, max_characters * (call.expr.utf8 ? 4 : 1)));
+    shape.max_length = std::min(longest, max_characters * kMaxCharacterSize);
   }
-  return make_strict(shape, kCostly, {call.arguments[0]}, [compute](const Operands& in) {
+  const bool counts = call.expr.utf8 && call.expr.function != OLAP_SPLIT_PART;
+  const auto map = [compute, counts](const Operands& in) {
     const Text* texts = in.first.bytes();
-    const uint32_t last = in.size() - 1;
+    const Characters characters = characters_of(in, counts);
     return in.generate<Result>([&](uint32_t row) {
-      __builtin_prefetch(texts[std::min(row + kPrefetchDistance, last)].data());
-      return compute(texts[row]);
+      prefetch_ahead(texts, row, in.size());
+      return compute(texts[row], characters);
     });
+  };
+  return make_strict(shape, kCostly, {call.arguments[0]}, map, std::move(is_settled_by));
+}
+
+NodePtr make_slice(const FunctionCall& call, int64_t skipped, int64_t count) {
+  const auto slice = [=](Text text, Characters characters) {
+    text = characters.drop_first(text, skipped);
+    return text.substr(0, characters.forward(text, 0, count));
+  };
+  if (count >= kMaxTextSize) {
+    return make_map(call, slice);
+  }
+  // The prefix may end inside a character.
+  return make_map(call, slice, count, [=, characters = Characters(call.expr.utf8)](Text prefix) {
+    const bool ends_whole = !prefix.empty() && kernels().is_ascii(prefix.substr(prefix.size() - 1));
+    return static_cast<int64_t>(characters.count(prefix)) + (ends_whole ? 1 : 0) > skipped + count;
   });
 }
 
-NodePtr make_substring(const FunctionCall& call, Characters characters) {
+NodePtr make_substring(const FunctionCall& call) {
   const int64_t start = call.constant(1).integer;
-  const int64_t end = call.arguments.size() > 2 ? start + call.constant(2).integer : kMaxTextSize;
   const int64_t skipped = std::max<int64_t>(start - 1, 0);
-  const int64_t count = std::max<int64_t>(end - 1 - skipped, 0);
-  return make_map(
-      call,
-      [=](Text text) {
-        text = characters.drop_first(text, skipped);
-        return text.substr(0, characters.forward(text, 0, count));
-      },
-      count);
+  if (call.arguments.size() == 2) {
+    return make_slice(call, skipped, kMaxTextSize);
+  }
+  return make_slice(call, skipped,
+                    std::max<int64_t>(start - 1 + call.constant(2).integer - skipped, 0));
 }
 
-NodePtr make_left(const FunctionCall& call, Characters characters) {
+NodePtr make_left(const FunctionCall& call) {
   const int64_t count = call.constant(1).integer;
-  if (count < 0) {
-    return make_map(call, [=](Text text) { return characters.drop_last(text, -count); });
+  if (count >= 0) {
+    return make_slice(call, 0, count);
   }
   return make_map(
-      call, [=](Text text) { return text.substr(0, characters.forward(text, 0, count)); }, count);
+      call, [=](Text text, Characters characters) { return characters.drop_last(text, -count); });
 }
 
-NodePtr make_split_part(const FunctionCall& call) {
-  const Text delimiter = bytes_of(call.constant(1));
-  const int64_t field = call.constant(2).integer;
-  return make_map(call, [=](Text text) {
-    const auto find = [&] {
-      return delimiter.size() == 1 ? text.find(delimiter[0]) : text.find(delimiter);
-    };
-    for (int64_t i = 1; i < field; ++i) {
-      const size_t end = find();
+NodePtr make_right(const FunctionCall& call) {
+  const int64_t count = call.constant(1).integer;
+  if (count < 0) {
+    return make_slice(call, -count, kMaxTextSize);
+  }
+  const auto ending = [=](Text text, Characters characters) {
+    return text.substr(characters.drop_last(text, count).size());
+  };
+  return make_map(call, ending, count);
+}
+
+struct Splitter {
+  Text delimiter;
+
+  [[nodiscard]] size_t find(Text text) const {
+    return delimiter.size() == 1 ? text.find(delimiter[0]) : text.find(delimiter);
+  }
+
+  // What follows that many delimiters, if there are as many.
+  [[nodiscard]] std::optional<Text> after(Text text, int64_t count) const {
+    for (; count > 0; --count) {
+      const size_t end = find(text);
       if (end == Text::npos) {
-        return Text("");
+        return std::nullopt;
       }
       text.remove_prefix(end + delimiter.size());
     }
-    return text.substr(0, find());
-  });
+    return text;
+  }
+};
+
+NodePtr make_split_part(const FunctionCall& call) {
+  const Splitter splitter{bytes_of(call.constant(1))};
+  const int64_t field = call.constant(2).integer;
+  const auto part = [=](Text text, Characters /*characters*/) {
+    const Text rest = splitter.after(text, field - 1).value_or("");
+    return rest.substr(0, splitter.find(rest));
+  };
+  return make_map(call, part, kMaxTextSize,
+                  [=](Text prefix) { return splitter.after(prefix, field).has_value(); });
 }
 
-// Changes the 26 letters from `first` on. Returns whether all bytes were ASCII.
-bool change_case(Text text, char first, char* __restrict out) {
-  constexpr uint8_t kLetters = 26;
-  constexpr uint8_t kCaseBit = 0x20;
-  uint8_t bits = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<uint8_t>(text[i]);
-    bits |= byte;
-    out[i] =
-        static_cast<char>(byte ^ (static_cast<uint8_t>(byte - first) < kLetters ? kCaseBit : 0));
+// Changes the 26 letters from `first` on. Flags the texts that are not all ASCII, if any.
+std::pair<const Text*, const uint8_t*> change_case(const Text* texts, char first, Rows rows) {
+  const auto change = [&](Text text) {
+    auto* out = rows.arena().allocate<char>(text.size());
+    kernels().change_case(text, first, out);
+    return Text(out, text.size());
+  };
+  const std::optional<TextRun> run = TextRun::of(texts, rows);
+  const Text all = run ? change(run->bytes()) : "";
+  const auto* changed = rows.generate<Text>([&](uint32_t row) {
+    return run ? TextRun{all.data(), run->offsets, run->size}[row] : change(texts[row]);
+  });
+  if (run && kernels().is_ascii(all)) {
+    return {changed, nullptr};
   }
-  return bits < 0x80;
+  return {changed,
+          rows.generate<uint8_t>([=](uint32_t row) { return !kernels().is_ascii(changed[row]); })};
 }
 
 NodePtr make_case_change(const FunctionCall& call) {
   const char first = call.expr.function == OLAP_LOWER ? 'A' : 'a';
   const HostFunctionPtr host =
-      call.expr.ascii_case
-          ? nullptr
-          : std::make_shared<HostFunction>(call.expr.index, OLAP_TEXT, call.arguments);
+      call.expr.ascii_case ? nullptr : std::make_shared<HostFunction>(call.expr, call.arguments);
   return make_strict(
       widest_shape(OLAP_TEXT), kCostly, {call.arguments[0]}, [=](const Operands& in) {
-        auto* foreign = in.allocate<uint8_t>();
-        const Vector result{in.generate<Text>([&](uint32_t row) {
-          const Text text = in.first.bytes()[row];
-          char* out = in.arena().allocate_text(text.size());
-          foreign[row] = change_case(text, first, out) ? 0 : 1;
-          return Text(out, text.size());
-        })};
-        return host == nullptr ? result.values : host->patch(result, foreign, &in.first, in).values;
+        const auto [changed, foreign] = change_case(in.first.bytes(), first, in);
+        return host == nullptr ? changed : host->patch({changed}, foreign, &in.first, in).values;
       });
 }
 
@@ -130,35 +170,39 @@ const void* concatenate(const Operands& in) {
   });
 }
 
+NodePtr make_concatenation(const FunctionCall& call) {
+  Shape shape = widest_shape(OLAP_TEXT);
+  shape.max_length =
+      std::min(int64_t{call.shape(0).max_length} + call.shape(1).max_length, kMaxTextSize);
+  return make_strict(shape, kCostly, {call.arguments[0], call.arguments[1]}, concatenate);
+}
+
 }  // namespace
 
 NodePtr make_text_function(const FunctionCall& call) {
-  const Characters characters(call.expr.utf8);
   switch (call.expr.function) {
     case OLAP_LENGTH:
-      return make_map(call, [=](Text text) -> int64_t { return characters.count(text); });
+      return make_map(
+          call, [](Text text, Characters characters) -> int64_t { return characters.count(text); });
     case OLAP_STRPOS:
-      return make_map(call, [=, sought = bytes_of(call.constant(1))](Text text) -> int64_t {
-        const size_t at = text.find(sought);
-        return at == Text::npos ? 0 : characters.count(text.substr(0, at)) + 1;
-      });
+      return make_map(
+          call, [sought = bytes_of(call.constant(1))](Text text, Characters characters) -> int64_t {
+            const size_t at = text.find(sought);
+            return at == Text::npos ? 0 : characters.count(text.substr(0, at)) + 1;
+          });
     case OLAP_SUBSTRING:
-      return make_substring(call, characters);
+      return make_substring(call);
     case OLAP_LEFT:
-      return make_left(call, characters);
+      return make_left(call);
     case OLAP_RIGHT:
-      return make_map(call, [=, count = call.constant(1).integer](Text text) {
-        return count < 0 ? characters.drop_first(text, -count)
-                         : text.substr(characters.drop_last(text, count).size());
-      });
+      return make_right(call);
     case OLAP_SPLIT_PART:
       return make_split_part(call);
     case OLAP_LOWER:
     case OLAP_UPPER:
       return make_case_change(call);
     default:
-      return make_strict(widest_shape(OLAP_TEXT), kCostly, {call.arguments[0], call.arguments[1]},
-                         concatenate);
+      return make_concatenation(call);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "engine/expr/time_call.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <utility>
 
@@ -96,15 +97,12 @@ NodePtr make_shifted(const OlapExpr& expr, const NodePtr& time) {
   const NodePtr start =
       std::make_shared<GrainStart>(own_time, Grains(*expr.grain, shapes[0].range));
   const NodePtr key = make_input(0, start->shape());
-  const NodePtr call =
-      make_call(std::make_shared<HostFunction>(expr.index, expr.type, std::span(&key, 1)), {key});
-  const NodePtr shift = make_derived(
-      start,
-      make_strict(widest_shape(OLAP_INT64), {}, {call, key},
-                  [](const Operands& in) {
-                    return in.zip(kernels().subtract, in.first.words(), in.second.words());
-                  }),
-      0);
+  const NodePtr call = make_call(std::make_shared<HostFunction>(expr, std::span(&key, 1)), {key});
+  const auto subtract = [](const Operands& in) {
+    return in.zip(kernels().subtract, in.first.words(), in.second.words());
+  };
+  const NodePtr shift =
+      derive_from_key(make_strict(widest_shape(OLAP_INT64), {}, {call, key}, subtract), start);
   return make_strict(widest_shape(expr.type), shift->traits(), {time}, [=](const Operands& in) {
     VectorBatch times(shapes, &in.first, in.size(), in.arena());
     return in.zip(kernels().add, in.first.words(), shift->evaluate(times).words());
@@ -124,8 +122,8 @@ NodePtr make_time_call(const OlapExpr& expr, const NodePtr& time) {
     return start;
   }
   const NodePtr key = make_input(0, start->shape());
-  const auto function = std::make_shared<HostFunction>(expr.index, expr.type, std::span(&key, 1));
-  return make_derived(start, make_call(function, {key}), 0);
+  const auto function = std::make_shared<HostFunction>(expr, std::span(&key, 1));
+  return derive_from_key(make_call(function, {key}), start);
 }
 
 }  // namespace olap

@@ -25,7 +25,7 @@ NodePtr make_addition(const FunctionCall& call) {
         {.type = call.expr.type, .range = (times + shift).clamp()}, {}, {call.arguments[0]},
         [count](const Operands& in) { return in.affine(in.first.words(), 1, count); });
   }
-  const auto host = std::make_shared<HostFunction>(call.expr.index, call.expr.type, call.arguments);
+  const auto host = std::make_shared<HostFunction>(call.expr, call.arguments);
   return make_strict(
       host->shape(), {.can_fail = true}, {call.arguments[0]}, [=](const Operands& in) {
         const uint8_t* extreme = in.except(in.invert(in.within(in.first.words(), safe)), in.nulls);

@@ -34,15 +34,15 @@ TupleSet::Slot& TupleSet::slot_of(const OlapValue* tuple, uint32_t hash) const {
   }
 }
 
-uint32_t TupleSet::find(const OlapValue* tuple) const {
-  return size_ == 0 ? kAbsent : slot_of(tuple, hash_of(tuple)).successor - 1;
+uint32_t TupleSet::find(const OlapValue* tuple, uint32_t hash) const {
+  return size_ == 0 ? kAbsent : slot_of(tuple, hash).successor - 1;
 }
 
-uint32_t TupleSet::insert(const OlapValue* tuple, const OlapValue* extra) {
+uint32_t TupleSet::insert(const OlapValue* tuple, uint32_t hash, const OlapValue* extra) {
   if (size_ == capacity_) {
     grow();
   }
-  const uint32_t hash = hash_of(tuple);
+
   Slot& slot = slot_of(tuple, hash);
   if (slot.successor == 0) {
     OlapValue* copy = values_.as<OlapValue>() + size_ * stride_;

@@ -37,9 +37,16 @@ class TupleSet {
     return values_.as<OlapValue>() + number * stride_;
   }
 
-  [[nodiscard]] uint32_t find(const OlapValue* tuple) const;
+  [[nodiscard]] uint32_t hash_of(const OlapValue* tuple) const;
+  // Ahead of a look-up in a set that is too large for the processor's caches.
+  void prefetch(uint32_t hash) const {
+    __builtin_prefetch(slots_.as<Slot>() + (size_ == 0 ? 0 : hash & (capacity_ * 2 - 1)));
+  }
+
+  [[nodiscard]] uint32_t find(const OlapValue* tuple, uint32_t hash) const;
   // The tuple's number. A new one is copied, with its bytes and its extra values.
-  uint32_t insert(const OlapValue* tuple, const OlapValue* extra = nullptr);
+  uint32_t insert(const OlapValue* tuple, uint32_t hash, const OlapValue* extra = nullptr);
+  uint32_t insert(const OlapValue* tuple) { return insert(tuple, hash_of(tuple)); }
 
  private:
   struct Slot {
@@ -47,7 +54,6 @@ class TupleSet {
     uint32_t successor;  // the tuple's number plus 1; 0 in an empty slot
   };
 
-  [[nodiscard]] uint32_t hash_of(const OlapValue* tuple) const;
   [[nodiscard]] Slot& slot_of(const OlapValue* tuple, uint32_t hash) const;
   void grow();
 

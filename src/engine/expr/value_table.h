@@ -1,51 +1,41 @@
 // The values of a coding's numbers, each computed once and shared by all threads.
 #pragma once
 
-#include <atomic>
-#include <mutex>
+#include <memory>
 
 #include "engine/expr/node.h"
-#include "engine/expr/sweep.h"
 
 namespace olap {
 
+// A coding whose values take work to compute.
+class ComputedCoding : public Coding {
+ public:
+  [[nodiscard]] virtual const Shape& shape() const = 0;
+  // Lower numbers stand for no value, and occur only in a damaged segment.
+  [[nodiscard]] virtual uint32_t first() const = 0;
+  // decode(), for a boolean.
+  virtual Truth decide(std::span<const uint32_t> numbers, Arena& arena) const = 0;
+  // Of consecutive numbers: the first, and each whose value may differ from the one before it.
+  virtual Positions changes(std::span<const uint32_t> run, Arena& arena) const = 0;
+};
+
 class ValueTable {
  public:
-  // Computes only the numbers that occur, unless `eager`: then all from `first` on, in order.
-  ValueTable(const Coding& coding, const Shape& shape, bool eager, uint32_t first);
-
-  static size_t memory(uint32_t size, const Shape& shape);
+  ValueTable() = default;
+  ValueTable(const ValueTable&) = delete;
+  ValueTable& operator=(const ValueTable&) = delete;
+  virtual ~ValueTable() = default;
 
   // Makes sure of the values of these numbers. False once they take too much memory.
-  bool fill(const uint32_t* numbers, Rows rows);
+  virtual bool fill(const uint32_t* numbers, Rows rows) = 0;
 
-  // Of numbers that were filled.
-  [[nodiscard]] Vector values(const uint32_t* numbers, Rows rows) const;
-  [[nodiscard]] Truth truth(const uint32_t* numbers, Rows rows) const;
-
- private:
-  // Bits of a number's state. A boolean has no other value.
-  static constexpr uint8_t kTrue = 1;
-  static constexpr uint8_t kNull = 2;
-  static constexpr uint8_t kKnown = 4;
-
-  void fill_missing(const uint32_t* numbers, Rows rows);
-  void compute(std::span<const uint32_t> numbers, Arena& arena);
-  [[nodiscard]] uint8_t state(uint32_t number) const {
-    return std::atomic_ref(states_.as<uint8_t>()[number]).load(std::memory_order_acquire);
-  }
-  [[nodiscard]] const uint8_t* nulls(const uint32_t* numbers, Rows rows) const;
-
-  const Coding* coding_;
-  Shape shape_;
-  std::optional<Sweep> sweep_;
-  Buffer states_;
-  Buffer values_;
-  std::atomic<uint32_t> unknown_count_;
-  std::atomic<bool> has_nulls_{false};
-  std::atomic<bool> is_full_{false};
-  std::mutex mutex_;  // for writing
-  Arena text_;
+  // Of numbers that were filled: the one for booleans, and the other for any other type.
+  [[nodiscard]] virtual Truth truth(const uint32_t* numbers, Rows rows) const = 0;
+  [[nodiscard]] virtual Vector values(const uint32_t* numbers, Rows rows) const = 0;
 };
+
+// Computes only the numbers that occur; or, with `sweep`, all of them in order, which must not
+// fail. nullptr if there is no memory for the table.
+std::unique_ptr<ValueTable> make_value_table(const ComputedCoding& coding, bool sweep);
 
 }  // namespace olap
