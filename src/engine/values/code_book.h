@@ -25,7 +25,9 @@ inline int64_t single_to_number(float value) {
 
 inline float number_to_single(int64_t number) {
   const auto bits = static_cast<int32_t>(number);
-  return std::bit_cast<float>(bits < 0 ? bits ^ std::numeric_limits<int32_t>::max() : bits);
+  const auto value =
+      std::bit_cast<float>(bits < 0 ? bits ^ std::numeric_limits<int32_t>::max() : bits);
+  return std::isnan(value) ? std::numeric_limits<float>::quiet_NaN() : value;
 }
 
 // Borrows its arrays from the column that it belongs to. Immutable, and checked when it is opened.

@@ -177,6 +177,10 @@ TEST(Encoding, FloatsShrink) {
   EXPECT_LE(book_for(float_cases(), "bits4").max_code, UINT32_MAX);
 }
 
+TEST(Encoding, SingleNanIsPostgresqlsNan) {
+  EXPECT_EQ(std::bit_cast<uint32_t>(number_to_single(single_to_number(NAN))), 0x7fc00000U);
+}
+
 TEST(Encoding, NumericsTakeTheNarrowestForm) {
   const std::vector<Case> cases = numeric_and_bytes_cases();
   EXPECT_EQ(book_for(cases, "decimal").shape.form, Form::kDecimal);
