@@ -63,7 +63,7 @@ class ChunkWriter {
   [[nodiscard]] uint32_t chunk_count() const { return chunks_.size(); }
   [[nodiscard]] std::span<const PartPlace> places() const { return places_; }
   [[nodiscard]] int64_t stored_bytes() const {
-    return std::accumulate(stored_sizes_.begin(), stored_sizes_.end(), int64_t{0});
+    return static_cast<int64_t>(std::reduce(stored_sizes_.begin(), stored_sizes_.end()));
   }
 
   // Parts that share a chunk share its stored bytes in proportion.

@@ -5,9 +5,9 @@
 #include <optional>
 #include <tuple>
 
-#include "engine/write/cancellable_loop.h"
+#include "engine/segment/cancellable_loop.h"
+#include "engine/segment/radix_sort.h"
 #include "engine/write/coding.h"
-#include "engine/write/radix_sort.h"
 
 namespace olap {
 namespace {

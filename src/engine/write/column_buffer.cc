@@ -7,8 +7,8 @@
 
 #include "engine/numeric/numeric_text.h"
 #include "engine/runtime/error.h"
+#include "engine/segment/cancellable_loop.h"
 #include "engine/segment/column.h"
-#include "engine/write/cancellable_loop.h"
 
 namespace olap {
 namespace {

@@ -6,9 +6,9 @@
 #include <optional>
 
 #include "engine/index/build.h"
+#include "engine/segment/cancellable_loop.h"
+#include "engine/segment/radix_sort.h"
 #include "engine/segment/segment_builder.h"
-#include "engine/write/cancellable_loop.h"
-#include "engine/write/radix_sort.h"
 
 namespace olap {
 namespace {

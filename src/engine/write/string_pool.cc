@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "engine/runtime/error.h"
-#include "engine/write/cancellable_loop.h"
+#include "engine/segment/cancellable_loop.h"
 
 namespace olap {
 namespace {

@@ -70,7 +70,8 @@ struct OlapWriter {
 OlapWriter* olap_writer_create(const OlapTable* table, OlapError* error) {
   std::unique_ptr<OlapWriter> writer;
   olap::guarded(error, [&] {
-    writer = std::make_unique<OlapWriter>(std::make_shared<const olap::TableCopy>(*table));
+    writer = std::make_unique<OlapWriter>(
+        OlapWriter{std::make_shared<const olap::TableCopy>(*table), {}});
   });
   return writer.release();
 }

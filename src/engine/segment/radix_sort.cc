@@ -1,11 +1,11 @@
-#include "engine/write/radix_sort.h"
+#include "engine/segment/radix_sort.h"
 
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <numeric>
 
-#include "engine/write/cancellable_loop.h"
+#include "engine/segment/cancellable_loop.h"
 
 namespace olap {
 namespace {
