@@ -37,6 +37,10 @@ END $$;
 SELECT estimate('SELECT * FROM t');
 ANALYZE t;
 SELECT estimate($$SELECT * FROM t WHERE country = 'de'$$), estimate('SELECT count(*) FROM t GROUP BY ok'), estimate('SELECT * FROM t ORDER BY id LIMIT 7');
+BEGIN;
+INSERT INTO t SELECT * FROM t;
+SELECT estimate('SELECT * FROM t');
+ROLLBACK;
 
 -- Refusals
 CREATE COLLATION twins.caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
@@ -45,7 +49,7 @@ SELECT compare($$SELECT id FROM t WHERE id < 4 AND id > (SELECT min(g) FROM gene
 SELECT compare($$SELECT count(*), length(string_agg(country, ',')) FROM t WHERE ok$$);
 SELECT compare($$SELECT sum(score ORDER BY id) FROM t$$);
 SELECT compare($$SELECT max(ts - '2024-03-01') FROM t$$);
-SELECT compare($$SELECT percentile_cont(ARRAY[0.1, 0.9]) WITHIN GROUP (ORDER BY id) FROM t$$);
+SELECT compare($$SELECT percentile_cont(ARRAY[0.1, NULL]) WITHIN GROUP (ORDER BY id) FROM t$$);
 SELECT compare($$SELECT percentile_disc(shop / 10.0) WITHIN GROUP (ORDER BY id) FROM t WHERE shop = 5 GROUP BY shop$$);
 SELECT compare($$SELECT count(t) FROM t$$);
 SELECT compare($$SELECT doc, count(*) FROM t GROUP BY 1$$);

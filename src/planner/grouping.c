@@ -10,6 +10,7 @@
 #include "planner/aggregate.h"
 #include "planner/comparison.h"
 #include "planner/filter.h"
+#include "planner/percentile_array.h"
 #include "planner/unnest.h"
 
 /* A grouping as the query spells it. */
@@ -19,7 +20,7 @@ typedef struct Grouping
 	List *references; /* each key's tleSortGroupRef */
 	List *sets;       /* lists of such references; NIL for a plain GROUP BY */
 	List *aggregates;
-	List *grouping_calls; /* of GROUPING() */
+	List *derived; /* GROUPING() calls and arrays of percentiles: computed from the groups */
 } Grouping;
 
 static int
@@ -65,17 +66,29 @@ collect_keys(Grouping *grouping, List *clauses, List *target_list)
 	return NULL;
 }
 
+static void
+add_derived(Grouping *grouping, Node *call, List *aggregates)
+{
+	if (list_member(grouping->derived, call))
+		return;
+	grouping->derived = lappend(grouping->derived, call);
+	grouping->aggregates = list_concat_unique(grouping->aggregates, aggregates);
+}
+
 static bool
 collect_aggregates(Node *node, Grouping *grouping)
 {
 	if (node == NULL)
 		return false;
-	if (IsA(node, Aggref))
-		grouping->aggregates = list_append_unique(grouping->aggregates, node);
-	else if (IsA(node, GroupingFunc))
-		grouping->grouping_calls = list_append_unique(grouping->grouping_calls, node);
-	else
+	if (!IsA(node, Aggref) && !IsA(node, GroupingFunc))
 		return expression_tree_walker(node, collect_aggregates, grouping);
+
+	List *parts = IsA(node, Aggref) ? split_percentiles((Aggref *) node) : NIL;
+
+	if (IsA(node, GroupingFunc) || parts != NIL)
+		add_derived(grouping, node, parts);
+	else
+		grouping->aggregates = list_append_unique(grouping->aggregates, node);
 	return false;
 }
 
@@ -138,8 +151,8 @@ grouping_call_from_set(const Grouping *grouping, const GroupingFunc *call, Expr 
 	return choice->args != NIL ? (Expr *) choice : choice->defresult;
 }
 
-static void
-project_grouping_calls(Pushdown *pushdown, const Grouping *grouping)
+static const char *
+project_derived(Pushdown *pushdown, const Grouping *grouping)
 {
 	List *projected = NIL;
 	ListCell *cell;
@@ -150,10 +163,22 @@ project_grouping_calls(Pushdown *pushdown, const Grouping *grouping)
 
 	Expr *set_number = (Expr *) make_input_column(list_length(projected), make_integer_constant(0));
 
-	foreach(cell, grouping->grouping_calls)
-		projected = lappend(projected, grouping_call_from_set(grouping, lfirst(cell), set_number));
-	pushdown_add_step(pushdown, OLAP_PLAN_PROJECT, projected, 1);
-	pushdown->columns = list_concat_copy(pushdown->columns, grouping->grouping_calls);
+	foreach(cell, grouping->derived)
+	{
+		Expr *call = lfirst(cell);
+		const char *refusal = NULL;
+
+		if (IsA(call, GroupingFunc))
+			call = grouping_call_from_set(grouping, (GroupingFunc *) call, set_number);
+		else
+			refusal = pushdown_rewrite(pushdown, assemble_percentiles((Aggref *) call), &call);
+		if (refusal != NULL)
+			return refusal;
+		projected = lappend(projected, call);
+	}
+	pushdown_add_step(pushdown, OLAP_PLAN_PROJECT, projected, list_length(grouping->derived));
+	pushdown->columns = list_concat_copy(pushdown->columns, grouping->derived);
+	return NULL;
 }
 
 static const char *
@@ -192,9 +217,7 @@ add_group_step(Pushdown *pushdown, const Grouping *grouping, double groups)
 	step->sets = sets;
 	pushdown->rows = groups;
 	pushdown->columns = list_concat_copy(grouping->keys, grouping->aggregates);
-	if (grouping->grouping_calls != NIL)
-		project_grouping_calls(pushdown, grouping);
-	return NULL;
+	return grouping->derived != NIL ? project_derived(pushdown, grouping) : NULL;
 }
 
 const char *

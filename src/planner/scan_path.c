@@ -15,6 +15,9 @@
 #include "planner/foreign_plan.h"
 #include "store/segment_list.h"
 
+/* As with a heap table, a plan that is cached while a new table is empty must suit a full one. */
+#define ROWS_OF_A_NEW_TABLE 1000
+
 /* Starts a Pushdown with a scan of the columns that the query names. */
 static Pushdown *
 scan_named_columns(const RelOptInfo *rel, Relation table)
@@ -48,6 +51,17 @@ scan_named_columns(const RelOptInfo *rel, Relation table)
 	return pushdown;
 }
 
+/* The segment list's count is always fresh, and stays cached for the execution. */
+static double
+count_rows(const RelOptInfo *rel, Relation table)
+{
+	double rows = rel->tuples;
+
+	if (ActiveSnapshotSet())
+		rows = (double) segment_list_read(table_describe(table), GetActiveSnapshot())->row_count;
+	return rows <= 0 && rel->tuples < 0 ? ROWS_OF_A_NEW_TABLE : rows;
+}
+
 /* The rows that leave the engine, before PostgreSQL tests its share of the conditions. */
 static double
 estimate_fetched_rows(PlannerInfo *root, const RelOptInfo *rel, const Pushdown *pushdown)
@@ -66,10 +80,7 @@ size_scan(PlannerInfo *root, RelOptInfo *rel, Oid relation)
 	Relation table = table_open(relation, NoLock);
 	Pushdown *pushdown = scan_named_columns(rel, table);
 
-	/* Until ANALYZE has seen rows, the segment list has the only count. */
-	if (rel->tuples <= 0 && ActiveSnapshotSet())
-		rel->tuples =
-			(double) segment_list_read(table_describe(table), GetActiveSnapshot())->row_count;
+	rel->tuples = count_rows(rel, table);
 	table_close(table, NoLock);
 	set_baserel_size_estimates(root, rel);
 

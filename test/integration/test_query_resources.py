@@ -135,10 +135,8 @@ def test_streaming_every_row_keeps_memory_flat(events):
 def test_rescans_keep_memory_flat(db):
     db.execute("CREATE FOREIGN TABLE numbers (n int) SERVER olap")
     db.execute("INSERT INTO numbers SELECT generate_series(1, 100)")
-    db.execute(
-        """BEGIN; DECLARE lookups NO SCROLL CURSOR FOR
-           SELECT (SELECT count(*) FROM numbers WHERE n = g % 100) FROM generate_series(1, 21000) g"""
-    )
+    lookups = "SELECT (SELECT count(*) FROM numbers WHERE n = g % 100)"
+    db.execute(f"BEGIN; DECLARE lookups CURSOR FOR {lookups} FROM generate_series(1, 21000) g")
     db.execute("MOVE 1000 IN lookups")
     before = private_megabytes(db)
     assert db.execute("MOVE 20000 IN lookups").rowcount == 20000
