@@ -44,12 +44,33 @@ MaskPrefix longest_prefix_kernel(ConstRowMask mask, uint32_t step, uint32_t limi
   return prefix;
 }
 
-// Compresses in a register: on AMD, the form that writes to memory is many times slower.
-template <typename Tag, typename T>
-HWY_INLINE T* store_chosen(Tag tag, hn::Vec<Tag> values, uint64_t bits, T* out) {
-  const auto chosen = hn::LoadMaskBits(tag, reinterpret_cast<const uint8_t*>(&bits));
-  hn::StoreU(hn::Compress(values, chosen), tag, out);
-  return out + hwy::PopCount(bits & ((uint64_t{1} << hn::Lanes(tag)) - 1));
+// Stores those of 64 elements whose bit is set; `load` gives the vector that starts at an element.
+//
+// It compresses in registers, and four at a time, for AMD's processors: there, compressing into
+// memory is many times slower, and each compression waits for its target register's last value.
+template <typename Tag, typename Load, typename T>
+HWY_INLINE T* store_chosen(Tag tag, const Load& load, uint64_t word, T* out) {
+  const size_t lanes = hn::Lanes(tag);
+  const auto chosen = [&](size_t first) HWY_ATTR {
+    const uint64_t bits = word >> first;
+    return hn::Compress(load(first),
+                        hn::LoadMaskBits(tag, reinterpret_cast<const uint8_t*>(&bits)));
+  };
+  const auto store = [&](hn::Vec<Tag> values, size_t first) HWY_ATTR {
+    hn::StoreU(values, tag, out);
+    out += hwy::PopCount((word >> first) & ((uint64_t{1} << lanes) - 1));
+  };
+  for (size_t i = 0; i < kWordRows; i += 4 * lanes) {
+    const auto first = chosen(i);
+    const auto second = chosen(i + lanes);
+    const auto third = chosen(i + (2 * lanes));
+    const auto fourth = chosen(i + (3 * lanes));
+    store(first, i);
+    store(second, i + lanes);
+    store(third, i + (2 * lanes));
+    store(fourth, i + (3 * lanes));
+  }
+  return out;
 }
 
 // May write kSparseWordBits numbers more than the word has bits.
@@ -61,9 +82,10 @@ HWY_INLINE void list_word(uint64_t word, uint32_t base, uint32_t* out) {
     }
     return;
   }
-  for (uint32_t i = 0; i < kWordRows; i += static_cast<uint32_t>(hn::Lanes(tag))) {
-    out = store_chosen(tag, hn::Add(hn::Iota(tag, 0), hn::Set(tag, base + i)), word >> i, out);
-  }
+  const auto numbers = [&](size_t first) HWY_ATTR {
+    return hn::Add(hn::Iota(tag, 0), hn::Set(tag, base + static_cast<uint32_t>(first)));
+  };
+  store_chosen(tag, numbers, word, out);
 }
 
 // Finds the words that have a bit first, so that no branch depends on a single bit.
@@ -89,9 +111,8 @@ HWY_INLINE uint32_t compress_elements(const T* in, ConstRowMask mask, T* out) {
   const hn::CappedTag<T, kMaskSlack> tag;
   T* next = out;
   for (const uint64_t word : mask) {
-    for (size_t i = 0; i < kWordRows; i += hn::Lanes(tag)) {
-      next = store_chosen(tag, hn::LoadU(tag, in + i), word >> i, next);
-    }
+    next = store_chosen(
+        tag, [&](size_t first) HWY_ATTR { return hn::LoadU(tag, in + first); }, word, next);
     in += kWordRows;
   }
   return static_cast<uint32_t>(next - out);

@@ -1,19 +1,21 @@
 #include "engine/scan/segment_choice.h"
 
 #include <algorithm>
-#include <optional>
 
 #include "engine/runtime/job.h"
 
 namespace olap {
 namespace {
 
+// Not a std::optional, whose return through memory stalls this loop.
+constexpr OlapPruneCause kKept = OLAP_PRUNE_CAUSES;
+
 // Why no row of the segment can pass, if the summary shows that.
-std::optional<OlapPruneCause> rule_out(const Predicate& predicate, const Summary& summary) {
+OlapPruneCause rule_out(const Predicate& predicate, const Summary& summary) {
   if (predicate.kind == Predicate::Kind::kColumn) {
     const ColumnSummary column = summary.column(predicate.column);
     if (predicate.values.judge(column, summary.row_count()) != Verdict::kNone) {
-      return std::nullopt;
+      return kKept;
     }
     return predicate.column == summary.table().time_column ? OLAP_PRUNED_BY_TIME
                                                            : OLAP_PRUNED_BY_MIN_MAX;
@@ -21,14 +23,14 @@ std::optional<OlapPruneCause> rule_out(const Predicate& predicate, const Summary
   const bool any_suffices = predicate.kind == Predicate::Kind::kAnd;
   bool only_time = !predicate.children.empty();
   for (const Predicate& child : predicate.children) {
-    const std::optional<OlapPruneCause> cause = rule_out(child, summary);
-    if (cause.has_value() == any_suffices) {
+    const OlapPruneCause cause = rule_out(child, summary);
+    if ((cause != kKept) == any_suffices) {
       return cause;
     }
     only_time = only_time && cause == OLAP_PRUNED_BY_TIME;
   }
   if (any_suffices) {
-    return std::nullopt;
+    return kKept;
   }
   return only_time ? OLAP_PRUNED_BY_TIME : OLAP_PRUNED_BY_MIN_MAX;
 }
@@ -48,13 +50,14 @@ SegmentChoice choose_segments(const OlapScan& scan, const Predicate& predicate,
   for (const OlapSegment& segment : std::span(scan.segments, scan.segment_count)) {
     checkpoint();
     const Summary summary(table, segment);
-    if (const std::optional<OlapPruneCause> cause = rule_out(predicate, summary)) {
-      ++counters.pruned[*cause];
+    if (const OlapPruneCause cause = rule_out(predicate, summary); cause != kKept) {
+      ++counters.pruned[cause];
       continue;
     }
     for (int column = 0; column < table.column_count; ++column) {
-      const Shape shape = summary.column(column).shape;
-      choice.shapes[column] = choice.segments.empty() ? shape : unite(choice.shapes[column], shape);
+      const ColumnSummary own = summary.column(column);
+      Shape& shape = choice.shapes[column];
+      shape = choice.segments.empty() ? own.shape : unite(shape, own.shape);
     }
     choice.segments.push_back(&segment);
     choice.row_count += summary.row_count();
