@@ -5,6 +5,7 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 from statistics import geometric_mean
 
 import psutil
@@ -40,7 +41,10 @@ def peak_private_mb(system: Heap, sql: str) -> float:
             peak = max(peak, memory.rss - memory.shared)
             time.sleep(0.001)
         running.result()
-    return peak / 2**20
+    # Samples can miss a short peak. The kernel's own misses none, but includes mapped files.
+    status = Path(f"/proc/{backend.pid}/status").read_text()
+    high_water = int(status.partition("VmHWM:")[2].split()[0]) * 1024
+    return max(peak, high_water - backend.memory_info().shared) / 2**20
 
 
 def threads(workspace: Workspace) -> Report:

@@ -19,7 +19,9 @@ def rate(cluster: Cluster, database: str, script: str, clients: int) -> float:
     """Transactions a second, after a warm-up."""
     options = ["-n", "-M", "prepared", f"--client={clients}", f"--jobs={min(clients, 2)}", "-f-"]
     for seconds in (SECONDS // 5, SECONDS):
-        run = cluster.run("pgbench", *options, f"-T{seconds}", database=database, stdin=script)
+        run = cluster.run(
+            "pgbench", *options, f"-T{seconds}", database=database, stdin=f"{script};\n"
+        )
     return float(re.findall(r"^tps = ([\d.]+)", run.stdout, re.MULTILINE)[0])
 
 
