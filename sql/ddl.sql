@@ -72,6 +72,7 @@ ALTER FOREIGN TABLE u OWNER TO regress_ddl_owner;
 ALTER TABLE u SET SCHEMA ddl_other;
 TABLE stores;
 SELECT * FROM ddl_other.u ORDER BY 1;
+TRUNCATE ddl_other.u; -- whose owner may not use its schema
 DROP FOREIGN TABLE ddl_other.u;
 TABLE stores;
 DROP ROLE regress_ddl_owner;

@@ -4,10 +4,13 @@
 #include "access/reloptions.h"
 #include "access/table.h"
 #include "access/xact.h"
+#include "access/xlog.h"
+#include "catalog/catalog.h"
 #include "catalog/dependency.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_foreign_table.h"
 #include "catalog/pg_type.h"
+#include "commands/tablecmds.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
@@ -218,17 +221,32 @@ store_create(const Table *table, StoreKind kind)
 	insert_header(table, kind);
 }
 
+/* Not through SQL, which would ask for rights that TRUNCATE of the table does not need. */
+static void
+store_truncate(const Table *table, StoreKind kind)
+{
+	Relation store = store_open(table, kind, AccessExclusiveLock);
+	List *relids = list_make1_oid(RelationGetRelid(store));
+	List *logged = RelationIsLogicallyLogged(store) ? relids : NIL;
+
+	CheckTableNotInUse(store, "TRUNCATE");
+#if PG_VERSION_NUM >= 160000
+	ExecuteTruncateGuts(list_make1(store), relids, logged, DROP_RESTRICT, false, true);
+#else
+	ExecuteTruncateGuts(list_make1(store), relids, logged, DROP_RESTRICT, false);
+#endif
+	table_close(store, NoLock);
+	CommandCounterIncrement();
+	insert_header(table, kind);
+}
+
 void
 stores_truncate(const Table *table)
 {
 	for (StoreKind kind = 0; kind < STORE_KINDS; kind++)
 	{
 		if (store_exists(table, kind) && !store_definitions[kind].survives_truncate)
-		{
-			table_close(store_open(table, kind, AccessExclusiveLock), NoLock);
-			execute_as_owner(table, psprintf("TRUNCATE ONLY %s", qualified_name(table, kind)));
-			insert_header(table, kind);
-		}
+			store_truncate(table, kind);
 		else if (store_is_needed(table, kind))
 			store_create(table, kind);
 	}

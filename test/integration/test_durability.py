@@ -154,6 +154,12 @@ def test_table_without_its_stores_fails_until_truncated(db, restore):
     assert restored.rows(TOTALS) == totals(5)
 
 
+def test_table_with_its_stores_is_whole(db, restore):
+    create(db)
+    load(db, 1, 10)
+    assert restore("-t", "t", "-t", "_olap_*").rows(TOTALS) == totals(10)
+
+
 def test_restore_into_another_encoding_is_not_misread(db, restore):
     create(db)
     load(db, 1, 10)

@@ -42,7 +42,7 @@ def test_only_the_owner_changes_a_store(connect, roles, segments):
         "DELETE FROM {}",
         "COPY {} FROM STDIN",
         "TRUNCATE {}",
-        "CREATE TRIGGER x BEFORE UPDATE ON {} EXECUTE FUNCTION suppress_redundant_updates_trigger()",
+        "CREATE TRIGGER x AFTER UPDATE ON {} EXECUTE FUNCTION tsvector_update_trigger()",
     ):
         with pytest.raises(InsufficientPrivilege, match="only its owner"):
             analyst.execute(statement.format(segments))

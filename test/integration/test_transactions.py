@@ -119,8 +119,6 @@ def test_partitions_share_one_budget(new_cluster):
         )
     db.set("olap.query_memory", "16MB")
     before = peak_memory_mb(db.info.backend_pid)
-    db.execute(
-        "INSERT INTO p SELECT k, k || repeat('x', 2000) FROM (SELECT generate_series(1, 100000)) s (k)"
-    )
+    db.execute("INSERT INTO p SELECT k, k || repeat('x', 2000) FROM generate_series(1, 100000) k")
     assert peak_memory_mb(db.info.backend_pid) - before < 80  # of 200 MB loaded
     assert db.rows("SELECT count(*), sum(k) FROM p") == [(100000, 5000050000)]
