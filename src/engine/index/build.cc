@@ -1,15 +1,12 @@
 #include "engine/index/build.h"
 
 #include <algorithm>
-#include <array>
-#include <bit>
-#include <numeric>
-#include <utility>
 
 #include "engine/index/bloom.h"
 #include "engine/index/posting_index.h"
-#include "engine/runtime/job.h"
 #include "engine/runtime/memory.h"
+#include "engine/segment/cancellable_loop.h"
+#include "engine/segment/radix_sort.h"
 
 namespace olap {
 namespace {
@@ -20,39 +17,6 @@ namespace {
 constexpr uint32_t kMiddleBinShare = 2048;
 constexpr uint32_t kTailBinShare = 8;
 constexpr uint32_t kMinBinRows = 16;
-
-template <typename Visit>
-void for_each_row(size_t rows, const Visit& visit) {
-  constexpr size_t kRowsPerCheckpoint = 16384;
-  for (size_t first = 0; first < rows; first += kRowsPerCheckpoint) {
-    checkpoint();
-    const size_t end = std::min(rows, first + kRowsPerCheckpoint);
-    for (size_t row = first; row < end; ++row) {
-      visit(static_cast<uint32_t>(row));
-    }
-  }
-}
-
-// The rows in the order of their codes, by a radix sort.
-Buffer order_by_code(std::span<const uint64_t> codes, uint64_t max_code) {
-  constexpr int kDigitBits = 11;
-  constexpr size_t kDigits = size_t{1} << kDigitBits;
-  Buffer order(codes.size() * sizeof(uint32_t));
-  Buffer sorted(order.size());
-  std::iota(order.as<uint32_t>(), order.as<uint32_t>() + codes.size(), 0);
-  for (int shift = 0; std::cmp_less(shift, std::bit_width(max_code)); shift += kDigitBits) {
-    const auto digit = [&](uint32_t row) { return (codes[row] >> shift) % kDigits; };
-    std::array<uint32_t, kDigits> starts{};
-    for_each_row(codes.size(), [&](uint32_t row) { ++starts[digit(row)]; });
-    std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
-    for_each_row(codes.size(), [&](uint32_t i) {
-      const uint32_t row = order.as<uint32_t>()[i];
-      sorted.as<uint32_t>()[starts[digit(row)]++] = row;
-    });
-    std::swap(order, sorted);
-  }
-  return order;
-}
 
 // Gives each row a *slot*: a small number that rises with its code.
 struct Histogram {
@@ -68,20 +32,23 @@ Histogram make_histogram(std::span<const uint64_t> codes, uint64_t max_code) {
   auto* slots = histogram.slots.as<uint32_t>();
   if (max_code <= 2 * codes.size()) {
     histogram.counts.resize(max_code + 1);
-    for_each_row(codes.size(), [&](uint32_t row) {
+    for_each_index(codes.size(), [&](uint32_t row) {
       slots[row] = static_cast<uint32_t>(codes[row]);
       ++histogram.counts[slots[row]];
     });
     return histogram;
   }
-  const Buffer order = order_by_code(codes, max_code);
-  for_each_row(codes.size(), [&](uint32_t i) {
-    const uint32_t row = order.as<uint32_t>()[i];
-    if (i == 0 || codes[row] != histogram.codes.back()) {
-      histogram.codes.push_back(codes[row]);
+  const Buffer buffer(2 * codes.size() * sizeof(KeyedItem));
+  const std::span items(buffer.as<KeyedItem>(), codes.size());
+  for_each_index(codes.size(), [&](uint32_t row) { items[row] = {codes[row], row}; });
+  radix_sort(items, items.data() + items.size());
+  for_each_index(codes.size(), [&](uint32_t i) {
+    const uint64_t code = items[i].key;
+    if (i == 0 || code != histogram.codes.back()) {
+      histogram.codes.push_back(code);
       histogram.counts.push_back(0);
     }
-    slots[row] = static_cast<uint32_t>(histogram.codes.size() - 1);
+    slots[items[i].item] = static_cast<uint32_t>(histogram.codes.size() - 1);
     ++histogram.counts.back();
   });
   return histogram;
@@ -100,7 +67,7 @@ std::string write_bins(const Histogram& histogram, uint32_t rows, OlapIndexKind 
   std::vector<uint32_t> bin_of_slot(histogram.counts.size());
   uint32_t placed = 0;
   uint32_t bin_limit = 0;
-  for_each_row(histogram.counts.size(), [&](uint32_t slot) {
+  for_each_index(histogram.counts.size(), [&](uint32_t slot) {
     const uint32_t count = histogram.counts[slot];
     if (count == 0) {
       return;
@@ -120,7 +87,7 @@ std::string write_bins(const Histogram& histogram, uint32_t rows, OlapIndexKind 
 
   const Buffer binned(rows * sizeof(uint32_t));
   std::vector<uint32_t> next = rows_before;
-  for_each_row(rows, [&](uint32_t row) {
+  for_each_index(rows, [&](uint32_t row) {
     binned.as<uint32_t>()[next[bin_of_slot[histogram.slots.as<uint32_t>()[row]]]++] = row;
   });
   return write_posting_index(bins, rows_before, binned.as<uint32_t>());

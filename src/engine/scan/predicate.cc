@@ -22,21 +22,6 @@ Predicate constant(bool holds) {
   return predicate;
 }
 
-OlapComparison mirrored(OlapComparison comparison) {
-  switch (comparison) {
-    case OLAP_LESS:
-      return OLAP_GREATER;
-    case OLAP_LESS_EQUAL:
-      return OLAP_GREATER_EQUAL;
-    case OLAP_GREATER:
-      return OLAP_LESS;
-    case OLAP_GREATER_EQUAL:
-      return OLAP_LESS_EQUAL;
-    default:
-      return comparison;
-  }
-}
-
 // Leaves one set for each column, and the time column's first: it prunes most often.
 void merge_columns(Predicate& parent, int time_column) {
   std::vector<Predicate>& children = parent.children;
@@ -163,7 +148,8 @@ class Translator {
     if (other.value.kind == OLAP_VALUE_NULL) {
       return constant(false);
     }
-    const OlapComparison comparison = reversed ? mirrored(expr.comparison) : expr.comparison;
+    const OlapComparison comparison =
+        reversed ? olap_mirrored_comparison(expr.comparison) : expr.comparison;
     return leaf(input, ValueSet::comparison(type_of(input), comparison, other.value), wanted);
   }
 
