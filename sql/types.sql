@@ -21,9 +21,9 @@ BEGIN
     END LOOP;
     INSERT INTO h SELECT -n, v FROM h;
     INSERT INTO t SELECT * FROM h;
-    -- Byte for byte, but a tsquery's layout and a NaN's payload mean nothing.
+    -- Byte for byte, but a tsquery's layout means nothing.
     SELECT count(*) INTO result FROM h FULL JOIN t USING (n)
-    WHERE (h *= t OR type IN ('real', 'tsquery') AND h::text = t::text) IS NOT TRUE;
+    WHERE (h *= t OR type = 'tsquery' AND h::text = t::text) IS NOT TRUE;
     DROP TABLE h;
     DROP FOREIGN TABLE t;
     RETURN result;
