@@ -18,6 +18,14 @@ States States::subset(Positions positions, Arena& arena) const {
   return chosen;
 }
 
+const uint32_t* adjacent_offsets(uint32_t count, uint32_t stride, Arena& arena) {
+  auto* offsets = arena.allocate<uint32_t>(count);
+  for (uint32_t row = 0; row < count; ++row) {
+    offsets[row] = row * stride;
+  }
+  return offsets;
+}
+
 const uint32_t* single_group_offsets() {
   static const std::array<uint32_t, kBatchRows> zeroes{};
   return zeroes.data();

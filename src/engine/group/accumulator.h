@@ -26,6 +26,9 @@ struct States {
   [[nodiscard]] States subset(Positions positions, Arena& arena) const;
 };
 
+// The offsets of states of `stride` words that lie next to each other.
+const uint32_t* adjacent_offsets(uint32_t count, uint32_t stride, Arena& arena);
+
 // kBatchRows offsets of 0: all rows belong to one group.
 const uint32_t* single_group_offsets();
 

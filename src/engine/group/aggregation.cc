@@ -79,8 +79,8 @@ States Aggregation::pack(Worker& worker, std::span<const Vector> keys, uint32_t 
                          Arena& scratch) const {
   worker.key_blobs.reset();
   const size_t words = size_t{size} * layout_.words;
-  const States records{scratch.allocate<int64_t>(words), layout_.adjacent_offsets(size, scratch),
-                       size, &worker.key_blobs};
+  const States records{scratch.allocate<int64_t>(words),
+                       adjacent_offsets(size, layout_.words, scratch), size, &worker.key_blobs};
   std::memset(records.base, 0, words * sizeof(int64_t));
   layout_.key.pack(keys, records, layout_.words, scratch);
   return records;
@@ -225,7 +225,7 @@ std::optional<States> Aggregation::next(int worker_number, Arena& scratch) {
 }
 
 bool Aggregation::merge_next_partition(Worker& worker) {
-  while (!worker.splits.empty() && worker.splits.back().next == Partitions::kCount) {
+  while (!worker.splits.empty() && worker.splits.back().next == kPartitionCount) {
     worker.splits.pop_back();
   }
   std::span<const std::unique_ptr<Partitions>> sources = partitions_;
@@ -233,17 +233,15 @@ bool Aggregation::merge_next_partition(Worker& worker) {
   if (!worker.splits.empty()) {
     sources = {&worker.splits.back().partitions, 1};
     number = worker.splits.back().next++;
-  } else if (number = next_partition_++; sources.empty() || number >= Partitions::kCount) {
+  } else if (number = next_partition_++; sources.empty() || number >= kPartitionCount) {
     return false;
   }
   Collector& collector = *worker.collector;
   collector.restart(sources[0]->level() + 1);
   worker.handed_out = 0;
   for (const auto& source : sources) {
-    source->read(number, [&](const States& records) {
-      worker.merging.reset();
-      collector.merge(records, worker.merging);
-    });
+    source->read(number, worker.merging,
+                 [&](const States& records) { collector.merge(records, worker.merging); });
   }
   if (!collector.is_complete()) {
     worker.splits.push_back({collector.take_partitions()});

@@ -32,7 +32,7 @@ void Collector::merge(const States& records, Arena& scratch) {
 }
 
 void Collector::bypass(const States& records, Arena& scratch) {
-  partitions_->add(records, scratch);
+  partitions_->add(records, true, scratch);
   bypass_rows_ -= records.size;
   spill_if_short_of_memory();
 }
@@ -58,7 +58,7 @@ void Collector::flush_table() {
   for (uint32_t first = 0; first < table_.size(); first += kBatchRows) {
     checkpoint();
     scratch.reset();
-    partitions_->add(table_.records(first, scratch), scratch);
+    partitions_->add(table_.records(first, scratch), false, scratch);
     spill_if_short_of_memory();
   }
   table_.clear();

@@ -14,13 +14,30 @@
 HWY_BEFORE_NAMESPACE();
 namespace olap::kernels::HWY_NAMESPACE {
 
+namespace hn = hwy::HWY_NAMESPACE;
+
+// One chain of additions would wait for each in turn.
+HWY_INLINE uint32_t sum_narrow(const uint32_t* codes, size_t size) {
+  const hn::ScalableTag<uint32_t> d;
+  const size_t lanes = hn::Lanes(d);
+  auto first = hn::Zero(d);
+  auto second = hn::Zero(d);
+  size_t i = 0;
+  for (; i + 4 * lanes <= size; i += 4 * lanes) {
+    const uint32_t* at = codes + i;
+    first = hn::Add(first, hn::Add(hn::LoadU(d, at), hn::LoadU(d, at + lanes)));
+    second = hn::Add(second, hn::Add(hn::LoadU(d, at + 2 * lanes), hn::LoadU(d, at + 3 * lanes)));
+  }
+  uint32_t sum = hn::GetLane(hn::SumOfLanes(d, hn::Add(first, second)));
+  for (; i < size; ++i) {
+    sum += codes[i];
+  }
+  return sum;
+}
+
 uint64_t sum_codes(const uint32_t* codes, size_t size, uint32_t max_code) {
   if (uint64_t{max_code} * size <= std::numeric_limits<uint32_t>::max()) {
-    uint32_t narrow = 0;
-    for (size_t i = 0; i < size; ++i) {
-      narrow += codes[i];
-    }
-    return narrow;
+    return sum_narrow(codes, size);
   }
   uint64_t sum = 0;
   for (size_t i = 0; i < size; ++i) {
@@ -110,6 +127,29 @@ void place_digits(const uint32_t* digits, size_t size, uint32_t weight, bool add
   }
 }
 
+size_t count_below(const int64_t* words, size_t size, int64_t bound) {
+  size_t count = 0;
+  for (size_t i = 0; i < size; ++i) {
+    count += words[i] < bound ? 1 : 0;
+  }
+  return count;
+}
+
+size_t copy_within(const int64_t* words, size_t size, WordRange range, int64_t* out) {
+  const hn::ScalableTag<int64_t> d;
+  const auto min = hn::Set(d, range.min);
+  const auto max = hn::Set(d, range.max);
+  size_t count = 0;
+  for (size_t i = 0; i < size; i += hn::Lanes(d)) {
+    const auto some = hn::LoadU(d, words + i);
+    const auto within = hn::AndNot(hn::Or(hn::Lt(some, min), hn::Gt(some, max)),
+                                   hn::FirstN(d, HWY_MIN(size - i, hn::Lanes(d))));
+    hn::StoreU(hn::Compress(some, within), d, out + count);
+    count += hn::CountTrue(d, within);
+  }
+  return count;
+}
+
 }  // namespace olap::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -125,6 +165,8 @@ HWY_EXPORT(sum_words_wide);
 HWY_EXPORT(greatest_word);
 HWY_EXPORT(sum_floats);
 HWY_EXPORT(place_digits);
+HWY_EXPORT(count_below);
+HWY_EXPORT(copy_within);
 
 uint64_t sum_codes(const uint32_t* codes, size_t size, uint32_t max_code) {
   return HWY_DYNAMIC_DISPATCH(sum_codes)(codes, size, max_code);
@@ -161,6 +203,14 @@ double sum_floats(const double* floats, size_t size) {
 void place_digits(const uint32_t* digits, size_t size, uint32_t weight, bool add,
                   uint32_t* offsets) {
   HWY_DYNAMIC_DISPATCH(place_digits)(digits, size, weight, add, offsets);
+}
+
+size_t count_below(const int64_t* words, size_t size, int64_t bound) {
+  return HWY_DYNAMIC_DISPATCH(count_below)(words, size, bound);
+}
+
+size_t copy_within(const int64_t* words, size_t size, WordRange range, int64_t* out) {
+  return HWY_DYNAMIC_DISPATCH(copy_within)(words, size, range, out);
 }
 
 }  // namespace olap::kernels

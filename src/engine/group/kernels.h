@@ -27,4 +27,8 @@ double sum_floats(const double* floats, size_t size);
 void place_digits(const uint32_t* digits, size_t size, uint32_t weight, bool add,
                   uint32_t* offsets);
 
+size_t count_below(const int64_t* words, size_t size, int64_t bound);
+// Returns how many it copied. May read and write kSimdPadding bytes too far.
+size_t copy_within(const int64_t* words, size_t size, WordRange range, int64_t* out);
+
 }  // namespace olap::kernels

@@ -31,10 +31,6 @@ int64_t canonical_word(Form form, int64_t word) {
   return form == Form::kFloat && word == kNegativeZeroWord ? 0 : word;
 }
 
-uint64_t mask_of(uint32_t bits) {
-  return bits == 64 ? ~uint64_t{0} : (uint64_t{1} << bits) - 1;
-}
-
 template <typename T>
 uint64_t load(const char* bytes) {
   T value = 0;
@@ -93,16 +89,8 @@ class KeyLayout::Writer {
 
   // Sets a field of each record to number(row), which must fit it.
   template <typename Number>
-  void write(Field field, Number number) const {
-    int64_t* word = records.base + field.word;
-    const uint32_t stride = stride_;
-    uint64_t all = 0;
-    for (uint32_t row = 0, size = records.size; row < size; ++row, word += stride) {
-      const uint64_t value = number(row);
-      all |= value;
-      *word |= static_cast<int64_t>(value << field.shift);
-    }
-    if ((all & ~mask_of(field.bits)) != 0) {
+  void write(BitField field, Number number) const {
+    if (!field.write(records.base, records.size, stride_, number)) {
       throw_outside_shape();
     }
   }
@@ -114,7 +102,7 @@ class KeyLayout::Writer {
 };
 
 KeyLayout::KeyLayout(std::span<const Shape> shapes) {
-  used_bits_.push_back(std::ranges::any_of(shapes, is_blob) ? 64 : 0);
+  placer_.place(std::ranges::any_of(shapes, is_blob) ? 64 : 0);
   for (const Shape& shape : shapes) {
     Key& key = keys_.emplace_back();
     key.shape = shape;
@@ -124,30 +112,17 @@ KeyLayout::KeyLayout(std::span<const Shape> shapes) {
     }
     if (shape.form == Form::kBytes) {
       for (uint32_t start = 0; start < shape.max_length; start += 8) {
-        key.pieces.push_back(place(8 * std::min(shape.max_length - start, 8U)));
+        key.pieces.push_back(placer_.place(8 * std::min(shape.max_length - start, 8U)));
       }
-      key.number = place(std::bit_width(shape.max_length));
+      key.number = placer_.place(std::bit_width(shape.max_length));
     } else if (!shape.range.empty()) {
-      key.number =
-          place(std::bit_width(static_cast<uint64_t>(canonical_word(shape.form, shape.range.max) -
-                                                     canonical_word(shape.form, shape.range.min))));
+      key.number = placer_.place(
+          std::bit_width(static_cast<uint64_t>(canonical_word(shape.form, shape.range.max) -
+                                               canonical_word(shape.form, shape.range.min))));
     }
-    key.null = place(shape.nullable ? 1 : 0);
+    key.null = placer_.place(shape.nullable ? 1 : 0);
   }
-  plain_words_ = static_cast<uint32_t>(used_bits_.size());
-}
-
-KeyLayout::Field KeyLayout::place(uint32_t bits) {
-  if (bits == 0) {
-    return {};
-  }
-  auto word = std::ranges::find_if(used_bits_, [&](uint32_t used) { return used + bits <= 64; });
-  if (word == used_bits_.end()) {
-    word = used_bits_.insert(word, 0);
-  }
-  const Field field{static_cast<uint32_t>(word - used_bits_.begin()), *word, bits};
-  *word += bits;
-  return field;
+  plain_words_ = placer_.words();
 }
 
 void KeyLayout::pack(std::span<const Vector> keys, const States& records, uint32_t stride,
@@ -237,10 +212,6 @@ void KeyLayout::hash(const States& records, uint64_t* hashes) const {
   }
 }
 
-uint64_t KeyLayout::Field::read(const int64_t* record) const {
-  return (static_cast<uint64_t>(record[word]) >> shift) & mask_of(bits);
-}
-
 Vector KeyLayout::unpack(size_t key_number, const States& records, Arena& arena) const {
   const Key& key = keys_[key_number];
   uint8_t* nulls = key.shape.nullable ? arena.allocate<uint8_t>(records.size) : nullptr;
@@ -252,7 +223,7 @@ Vector KeyLayout::unpack(size_t key_number, const States& records, Arena& arena)
     return {unpack_bytes(key, records, arena), nulls};
   }
   auto* words = arena.allocate<int64_t>(records.size);
-  const Field number = key.number;
+  const BitField number = key.number;
   const int64_t least = key.shape.range.min;
   for (uint32_t row = 0; row < records.size; ++row) {
     words[row] = least + static_cast<int64_t>(number.read(records[row]));
@@ -270,7 +241,7 @@ const std::string_view* KeyLayout::unpack_bytes(const Key& key, const States& re
       continue;
     }
     texts[row] = {reinterpret_cast<const char*>(pieces), key.number.read(records[row])};
-    for (const Field& piece : key.pieces) {
+    for (const BitField& piece : key.pieces) {
       *pieces++ = piece.read(records[row]);
     }
   }

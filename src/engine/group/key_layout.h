@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "engine/group/accumulator.h"
+#include "engine/group/bit_field.h"
 
 namespace olap {
 
@@ -22,6 +23,8 @@ class KeyLayout {
   // Equal keys have the same plain words, and the same bytes in the blobs that follow them.
   [[nodiscard]] uint32_t plain_words() const { return plain_words_; }
   [[nodiscard]] uint32_t words() const { return plain_words_ + blob_count_; }
+  // The low bits of a plain word that can be set.
+  [[nodiscard]] uint32_t used_bits(uint32_t word) const { return placer_.used_bits(word); }
   [[nodiscard]] bool has_blobs() const { return blob_count_ > 0; }
 
   // Fills zeroed records, which lie `stride` words apart from records.base on.
@@ -32,30 +35,22 @@ class KeyLayout {
   Vector unpack(size_t key, const States& records, Arena& arena) const;
 
  private:
-  struct Field {
-    uint32_t word = 0;
-    uint32_t shift = 0;
-    uint32_t bits = 0;
-
-    [[nodiscard]] uint64_t read(const int64_t* record) const;
-  };
   struct Key {
     Shape shape;
-    Field null;
-    Field number;               // the word above its minimum, or a short string's length
-    std::vector<Field> pieces;  // a short string's bytes, 8 in each
-    int32_t blob = -1;          // a long string's place among the blobs
+    BitField null;
+    BitField number;               // the word above its minimum, or a short string's length
+    std::vector<BitField> pieces;  // a short string's bytes, 8 in each
+    int32_t blob = -1;             // a long string's place among the blobs
   };
   class Writer;
 
-  Field place(uint32_t bits);
   static void pack_words(const Key& key, const Vector& values, const Writer& out, Arena& scratch);
   void pack_bytes(const Key& key, const Vector& values, const Writer& out, Arena& scratch) const;
   void store_hashes(const States& records) const;
   const std::string_view* unpack_bytes(const Key& key, const States& records, Arena& arena) const;
 
   std::vector<Key> keys_;
-  std::vector<uint32_t> used_bits_;  // of each plain word
+  BitFieldPlacer placer_;
   uint32_t plain_words_ = 0;
   uint32_t blob_count_ = 0;
 };

@@ -1,174 +1,52 @@
 #include "engine/group/partitions.h"
 
 #include <algorithm>
-#include <bit>
-#include <cstring>
-#include <string_view>
-
-#include "engine/group/blob.h"
-#include "engine/runtime/job.h"
+#include <utility>
 
 namespace olap {
-namespace {
 
-// Blocks grow with the data, so that the unused ends of all partitions stay a small part of it.
-constexpr size_t kLeastBlockWords = 64;
-constexpr size_t kMostBlockWords = 4096;
-constexpr size_t kMostExtentWords = 32768;
-// The processor does not follow this many streams of writes by itself.
-constexpr size_t kWriteAheadWords = 16;
-
-}  // namespace
-
-void Partitions::add(const States& records, Arena& scratch) {
-  auto* hashes = scratch.allocate<uint64_t>(records.size);
-  layout_.key.hash(records, hashes);
-  if (!layout_.blob_words.empty()) {
-    add_with_blobs(records, hashes);
-    return;
+void Partitions::add(const States& records, bool single_rows, Arena& scratch) {
+  auto* numbers = scratch.allocate<uint64_t>(records.size);
+  layout_.key.hash(records, numbers);
+  const uint32_t shift = 64 - kPartitionBits * (level_ + 1);
+  std::transform(numbers, numbers + records.size, numbers,
+                 [shift](uint64_t hash) { return (hash >> shift) % kPartitionCount; });
+  if (single_rows && !std::exchange(tried_squeezing_, true)) {
+    if (const std::optional<Squeezer> squeezer = Squeezer::learn(layout_, records)) {
+      squeezed_ = std::make_unique<Squeezed>(*squeezer, file_);
+    }
   }
-  switch (layout_.words) {
-    case 1:
-      return add_plain<1>(records, hashes);
-    case 2:
-      return add_plain<2>(records, hashes);
-    case 3:
-      return add_plain<3>(records, hashes);
-    case 4:
-      return add_plain<4>(records, hashes);
-    default:
-      return add_plain<0>(records, hashes);
+  const std::optional<States> squeezed =
+      single_rows && squeezed_ ? squeezed_->squeezer.squeeze(records, scratch) : std::nullopt;
+  if (squeezed) {
+    squeezed_->store.add(*squeezed, numbers);
+  } else {
+    whole_.add(records, numbers);
   }
 }
 
-// kWords is 0 for records of any other width.
-template <uint32_t kWords>
-void Partitions::add_plain(const States& records, const uint64_t* hashes) {
-  const States rows = records;
-  const uint32_t words = kWords != 0 ? kWords : layout_.words;
-  const uint32_t hash_shift = shift();
-  for (uint32_t row = 0; row < rows.size; ++row) {
-    const uint32_t number = (hashes[row] >> hash_shift) % kCount;
-    if (cursors_[number].end - cursors_[number].next < words) {
-      start_block(number, words);
-    }
-    int64_t* const next = cursors_[number].next;
-    cursors_[number].next = next + words;
-    __builtin_prefetch(next + kWriteAheadWords, 1);
-    std::memcpy(next, rows[row], words * sizeof(int64_t));
-  }
-}
-
-void Partitions::add_with_blobs(const States& records, const uint64_t* hashes) {
-  for (uint32_t row = 0; row < records.size; ++row) {
-    const int64_t* record = records[row];
-    size_t words = layout_.words;
-    for (const uint32_t word : layout_.blob_words) {
-      words += record[word] != 0 ? Blob::words_for(blob_at(record[word])->size) : 0;
-    }
-    const uint32_t number = (hashes[row] >> shift()) % kCount;
-    Cursor& cursor = cursors_[number];
-    if (static_cast<size_t>(cursor.end - cursor.next) < words) {
-      start_block(number, words);
-    }
-    __builtin_prefetch(cursor.next + words + kWriteAheadWords, 1);
-    cursor.next = std::copy_n(record, layout_.words, cursor.next);
-    for (const uint32_t word : layout_.blob_words) {
-      if (Blob* blob = blob_at(record[word])) {
-        const size_t blob_words = Blob::words_for(blob->size);
-        std::memcpy(cursor.next, blob, blob_words * sizeof(int64_t));
-        cursor.next += blob_words;
-      }
-    }
-  }
-}
-
-void Partitions::start_block(uint32_t number, size_t least_words) {
-  end_block(number);
-  const size_t share = memory_.reserved() / sizeof(int64_t) / (size_t{kCount} * 8);
-  const size_t words = std::max(least_words, std::clamp(share, kLeastBlockWords, kMostBlockWords));
-  auto* start = memory_.allocate<int64_t>(words);
-  partitions_[number].blocks.push_back({start, 0});
-  cursors_[number] = {start, start + words};
-}
-
-void Partitions::end_block(uint32_t number) {
-  if (cursors_[number].next != nullptr) {
-    Block& block = partitions_[number].blocks.back();
-    block.words = cursors_[number].next - block.start;
-    cursors_[number] = {};
-  }
+size_t Partitions::bytes_in_memory() const {
+  return whole_.bytes_in_memory() + (squeezed_ ? squeezed_->store.bytes_in_memory() : 0);
 }
 
 void Partitions::spill() {
-  if (!file_) {
-    file_.emplace();
+  whole_.spill();
+  if (squeezed_) {
+    squeezed_->store.spill();
   }
-  std::vector<std::string_view> pieces;
-  for (uint32_t number = 0; number < kCount; ++number) {
-    end_block(number);
-    Partition& partition = partitions_[number];
-    size_t words = 0;
-    for (const Block& block : partition.blocks) {
-      pieces.emplace_back(reinterpret_cast<const char*>(block.start),
-                          block.words * sizeof(int64_t));
-      words += block.words;
-      if (words >= kMostExtentWords || &block == &partition.blocks.back()) {
-        checkpoint();
-        partition.extents.push_back({file_->append(pieces), std::exchange(words, 0)});
-        pieces.clear();
-      }
-    }
-    partition.blocks.clear();
-  }
-  memory_ = Arena();
   has_spilled_ = true;
 }
 
-void Partitions::read(uint32_t number, const std::function<void(const States&)>& visit) {
-  end_block(number);
-  const Partition partition = std::move(partitions_[number]);
-  std::array<uint32_t, kBatchRows> offsets;  // NOLINT(*-member-init): filled before each use
-  for (const Block& block : partition.blocks) {
-    visit_block(block, offsets.data(), visit);
-  }
-  Buffer loaded;
-  for (const Extent& extent : partition.extents) {
-    const size_t bytes = extent.words * sizeof(int64_t);
-    if (loaded.size() < bytes) {
-      loaded = Buffer(std::bit_ceil(bytes));
-    }
-    file_.value().read(extent.file_offset, loaded.data(), bytes);
-    visit_block({loaded.as<int64_t>(), extent.words}, offsets.data(), visit);
-  }
-}
-
-// Points each record's blob words at the blobs that follow it.
-void Partitions::visit_block(Block block, uint32_t* offsets,
-                             const std::function<void(const States&)>& visit) const {
-  const uint32_t stride = layout_.words;
-  for (uint32_t at = 0; at < block.words;) {
-    uint32_t count = 0;
-    if (layout_.blob_words.empty()) {
-      count = std::min<size_t>(kBatchRows, (block.words - at) / stride);
-      for (uint32_t row = 0; row < count; ++row) {
-        offsets[row] = at + row * stride;
-      }
-      at += count * stride;
-    }
-    for (; count < kBatchRows && at < block.words; ++count) {
-      int64_t* record = block.start + at;
-      offsets[count] = at;
-      at += stride;
-      for (const uint32_t word : layout_.blob_words) {
-        if (record[word] != 0) {
-          record[word] = std::bit_cast<int64_t>(block.start + at);
-          at += Blob::words_for(blob_at(record[word])->size);
-        }
-      }
-    }
-    checkpoint();
-    visit({block.start, offsets, count, nullptr});
+void Partitions::read(uint32_t number, Arena& scratch, const PartitionStore::Visit& visit) {
+  whole_.read(number, [&](const States& records) {
+    scratch.reset();
+    visit(records);
+  });
+  if (squeezed_) {
+    squeezed_->store.read(number, [&](const States& records) {
+      scratch.reset();
+      visit(squeezed_->squeezer.restore(records, scratch));
+    });
   }
 }
 

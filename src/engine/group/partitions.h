@@ -1,81 +1,56 @@
-// Records split by the bits of their hash, in memory or in a file, for one thread to write.
+// Records split by the bits of their hash, for one thread to write.
 //
 // All records of a key land in one partition, so the partitions can be merged one at a time, in
 // parallel, and in a table that fits the processor's cache.
 #pragma once
 
-#include <array>
 #include <cstdint>
-#include <functional>
-#include <optional>
-#include <vector>
+#include <memory>
 
-#include "engine/group/record_layout.h"
-#include "engine/runtime/spill_file.h"
+#include "engine/group/partition_store.h"
+#include "engine/group/squeezer.h"
 
 namespace olap {
 
-// A spill file that is created by its first use.
-using LazyFile = std::optional<SpillFile>;
-
 class Partitions {
  public:
-  static constexpr uint32_t kBits = 8;
-  static constexpr uint32_t kCount = 1U << kBits;
   // A partition that is too large is split again at the next level, by other bits.
-  static constexpr uint32_t kMaxLevel = 3;
+  static constexpr uint32_t kMaxLevel = 2;
 
   Partitions(const RecordLayout& layout, uint32_t level, LazyFile& file)
-      : layout_(layout), level_(level), file_(file) {}
+      : layout_(layout),
+        level_(level),
+        file_(file),
+        whole_(layout.words, layout.blob_words, file) {}
 
-  // Copies the records and their blobs.
-  void add(const States& records, Arena& scratch);
+  // Copies the records and their blobs. Those of single rows are mostly zero bits, and are kept
+  // without them.
+  void add(const States& records, bool single_rows, Arena& scratch);
 
   [[nodiscard]] uint32_t level() const { return level_; }
-  [[nodiscard]] size_t bytes_in_memory() const { return memory_.reserved(); }
+  [[nodiscard]] size_t bytes_in_memory() const;
   [[nodiscard]] bool has_spilled() const { return has_spilled_; }
   // Moves all that is in memory to the file.
   void spill();
 
-  // Once writing has ended: calls `visit` with the partition's records, which are valid during the
-  // call. Each partition can be read once; different ones by different threads at the same time.
-  void read(uint32_t number, const std::function<void(const States&)>& visit);
+  // As PartitionStore::read. It resets `scratch` before each call of `visit`.
+  void read(uint32_t number, Arena& scratch, const PartitionStore::Visit& visit);
 
  private:
-  // Whole records, each followed by its blobs, so that the words mean the same at any address.
-  struct Block {
-    int64_t* start;
-    size_t words;
-  };
-  struct Extent {
-    uint64_t file_offset;
-    size_t words;
-  };
-  struct Cursor {
-    int64_t* next = nullptr;
-    int64_t* end = nullptr;
-  };
-  struct Partition {
-    std::vector<Block> blocks;  // the last one's size is in the cursor
-    std::vector<Extent> extents;
-  };
+  struct Squeezed {
+    Squeezed(const Squeezer& how, LazyFile& file) : squeezer(how), store(how.words(), {}, file) {}
 
-  template <uint32_t kWords>
-  void add_plain(const States& records, const uint64_t* hashes);
-  void add_with_blobs(const States& records, const uint64_t* hashes);
-  [[nodiscard]] uint32_t shift() const { return 64 - kBits * (level_ + 1); }
-  void start_block(uint32_t number, size_t least_words);
-  void end_block(uint32_t number);
-  void visit_block(Block block, uint32_t* offsets,
-                   const std::function<void(const States&)>& visit) const;
+    Squeezer squeezer;
+    PartitionStore store;
+  };
 
   const RecordLayout& layout_;
   uint32_t level_;
   LazyFile& file_;
   bool has_spilled_ = false;
-  Arena memory_;
-  std::array<Cursor, kCount> cursors_{};
-  std::array<Partition, kCount> partitions_;
+  bool tried_squeezing_ = false;
+  PartitionStore whole_;
+  std::unique_ptr<Squeezed> squeezed_;
 };
 
 }  // namespace olap

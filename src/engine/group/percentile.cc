@@ -7,46 +7,66 @@
 #include <utility>
 #include <vector>
 
+#include "engine/group/kernels.h"
 #include "engine/runtime/job.h"
 
 namespace olap {
 namespace {
 
+// Each kind of value can sift a piece of a list: count the values that are below a window, and
+// pass on those within it, its ends included.
 struct Words {
   using Value = int64_t;
-  static constexpr size_t kSampleSize = 65536;
+  static constexpr size_t kSampleSize = 32768;
 
   static bool less(int64_t left, int64_t right) { return left < right; }
 
-  template <typename Visit>
-  static void split(std::string_view piece, const Visit& visit) {
-    for (size_t at = 0; at < piece.size(); at += sizeof(int64_t)) {
-      int64_t word = 0;
-      std::memcpy(&word, piece.data() + at, sizeof word);
-      visit(word);
+  int64_t sift(std::string_view piece, std::optional<int64_t> low, std::optional<int64_t> high,
+               std::span<const int64_t>& within) {
+    const auto* words = reinterpret_cast<const int64_t*>(piece.data());
+    const size_t size = piece.size() / sizeof(int64_t);
+    if (!low && !high) {
+      within = {words, size};
+      return 0;
     }
+    const WordRange window{low.value_or(WordRange{}.min), high.value_or(WordRange{}.max)};
+    kept.resize(size + kSimdPadding / sizeof(int64_t));
+    within = {kept.data(), kernels::copy_within(words, size, window, kept.data())};
+    return static_cast<int64_t>(kernels::count_below(words, size, window.min));
   }
+
+  std::vector<int64_t> kept{};
 };
 
 struct Texts {
   using Value = std::string;
   static constexpr size_t kSampleSize = 2048;
 
-  BytesOrder order;
-
   [[nodiscard]] bool less(std::string_view left, std::string_view right) const {
     return order.compare(left, right) < 0;
   }
 
-  template <typename Visit>
-  static void split(std::string_view piece, const Visit& visit) {
+  int64_t sift(std::string_view piece, const std::optional<std::string>& low,
+               const std::optional<std::string>& high, std::span<const std::string_view>& within) {
+    int64_t below = 0;
+    kept.clear();
     while (!piece.empty()) {
       uint32_t size = 0;
       std::memcpy(&size, piece.data(), sizeof size);
-      visit(piece.substr(sizeof size, size));
+      const std::string_view value = piece.substr(sizeof size, size);
       piece.remove_prefix(sizeof size + size);
+      if (low && less(value, *low)) {
+        ++below;
+      } else if (!high || !less(*high, value)) {
+        kept.push_back(value);
+      }
     }
+    within = kept;
+    return below;
   }
+
+  BytesOrder order;
+  std::vector<std::string_view> kept{};
 };
 
 // Finds the value of a rank in a few passes over the list, and with a bounded sample in memory.
@@ -58,7 +78,7 @@ class RankFinder {
   using Value = typename Kind::Value;
 
   RankFinder(Kind kind, const ValueList& list, const int64_t* state)
-      : kind_(kind), list_(list), state_(state) {
+      : kind_(std::move(kind)), list_(list), state_(state) {
     look();
   }
 
@@ -88,30 +108,37 @@ class RankFinder {
 
  private:
   void look() {
-    int64_t below_low = 0;
-    int64_t up_to_low = 0;
-    int64_t below_high = 0;
-    int64_t up_to_high = 0;
+    int64_t at_low = 0;
+    int64_t inside = 0;
+    int64_t at_high = 0;
+    below_low_ = 0;
     sample_.clear();
     stride_ = 1;
-    until_sampled_ = 1;
+    int64_t next_sampled = 0;
     list_.read(state_, [&, this](std::string_view piece) {
-      Kind::split(piece, [&, this](const auto& value) {
-        const bool above_low = !low_ || kind_.less(*low_, value);
-        const bool under_high = !high_ || kind_.less(value, *high_);
-        below_low += low_ && kind_.less(value, *low_);
-        up_to_low += !above_low;
-        below_high += under_high;
-        up_to_high += !high_ || !kind_.less(*high_, value);
-        if (above_low && under_high && --until_sampled_ == 0) {
-          take(Value(value));
+      std::span<const typename decltype(kind_.kept)::value_type> within;
+      below_low_ += kind_.sift(piece, low_, high_, within);
+      if (!low_ && !high_) {
+        const int64_t first = std::exchange(inside, inside + std::ssize(within));
+        for (; next_sampled < inside; next_sampled += stride_) {
+          take(Value(within[next_sampled - first]));
         }
-      });
+        return;
+      }
+      for (const auto& value : within) {
+        if (low_ && !kind_.less(*low_, value)) {
+          ++at_low;
+        } else if (high_ && !kind_.less(value, *high_)) {
+          ++at_high;
+        } else if (inside++ == next_sampled) {
+          take(Value(value));
+          next_sampled += stride_;
+        }
+      }
     });
-    below_low_ = below_low;
-    up_to_low_ = up_to_low;
-    below_high_ = below_high;
-    up_to_high_ = up_to_high;
+    up_to_low_ = below_low_ + at_low;
+    below_high_ = up_to_low_ + inside;
+    up_to_high_ = below_high_ + at_high;
   }
 
   void take(Value value) {
@@ -123,7 +150,6 @@ class RankFinder {
       stride_ *= 2;
     }
     sample_.push_back(std::move(value));
-    until_sampled_ = stride_;
   }
 
   const Value& sample_at(int64_t position) {
@@ -160,7 +186,6 @@ class RankFinder {
   int64_t up_to_high_ = 0;
   std::vector<Value> sample_;  // every stride_th value inside the window
   int64_t stride_ = 1;
-  int64_t until_sampled_ = 1;
 };
 
 int64_t ascending_rank(int64_t position, int64_t count, bool descending) {

@@ -26,15 +26,6 @@ struct RecordLayout {
     return records.from_word(key.words());
   }
 
-  // The offsets of `count` records that lie next to each other.
-  [[nodiscard]] const uint32_t* adjacent_offsets(uint32_t count, Arena& arena) const {
-    auto* offsets = arena.allocate<uint32_t>(count);
-    for (uint32_t row = 0, stride = words; row < count; ++row) {
-      offsets[row] = row * stride;
-    }
-    return offsets;
-  }
-
   KeyLayout key;
   StateLayout state;
   uint32_t words;

@@ -154,7 +154,7 @@ void RecordTable::rebuild_index(uint32_t slot_count, Arena& scratch) {
 States RecordTable::records(uint32_t first, Arena& scratch) {
   const uint32_t count = std::min(kBatchRows, size_ - first);
   return {records_.as<int64_t>() + size_t{first} * layout_.words,
-          layout_.adjacent_offsets(count, scratch), count, &blobs_};
+          adjacent_offsets(count, layout_.words, scratch), count, &blobs_};
 }
 
 size_t RecordTable::bytes() const {

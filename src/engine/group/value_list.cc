@@ -2,7 +2,6 @@
 
 #include <cstring>
 #include <span>
-#include <string>
 
 #include "engine/group/blob.h"
 #include "engine/runtime/job.h"
@@ -83,16 +82,17 @@ ValueList::Chunk ValueList::store(std::string_view bytes) const {
 void ValueList::read(const int64_t* state,
                      const std::function<void(std::string_view)>& visit) const {
   const std::string_view places = blob_bytes(state[kChunks]);
-  std::string loaded;
+  Arena loaded;
   for (const Chunk& chunk :
        std::span(reinterpret_cast<const Chunk*>(places.data()), places.size() / sizeof(Chunk))) {
     checkpoint();
     if (chunk.memory != nullptr) {
       visit({chunk.memory, chunk.size});
     } else if (file_) {
-      loaded.resize(chunk.size);
-      file_->read(chunk.file_offset, loaded.data(), chunk.size);
-      visit(loaded);
+      loaded.reset();
+      char* bytes = loaded.allocate<char>(chunk.size);
+      file_->read(chunk.file_offset, bytes, chunk.size);
+      visit({bytes, chunk.size});
     }
   }
   visit(blob_bytes(state[kLatest]));

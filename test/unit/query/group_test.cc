@@ -17,9 +17,9 @@ namespace olap::test {
 namespace {
 
 enum Columns : uint8_t { kFew, kSparse, kLongText, kShortText, kAmount, kColumnCount };
-constexpr int kRows = 150'000;
+constexpr int kRows = 60'000;
 constexpr int kSegments = 3;
-constexpr int64_t kTinyMemory = 1 << 20;
+constexpr int64_t kTinyMemory = 1 << 18;
 
 using Row = std::vector<std::string>;
 
@@ -30,10 +30,10 @@ class GroupTest : public testing::Test {
     for (int segment = 0; segment < kSegments; ++segment) {
       std::vector<OlapValue> rows;
       for (int row = 0; row < kRows / kSegments; ++row) {
-        const auto wide = static_cast<int64_t>(random() % 100'000 * 0x9e3779b97f4a7c15);
+        const auto wide = static_cast<int64_t>(random() % 50'000 * 0x9e3779b97f4a7c15);
         rows.push_back(random() % 9 == 0 ? null_value() : integer_value(row % 3 - 1));
         rows.push_back(integer_value(wide));
-        rows.push_back(text_value(std::string(40, 'x') + std::to_string(random() % 60'000)));
+        rows.push_back(text_value(std::string(40, 'x') + std::to_string(random() % 30'000)));
         rows.push_back(row % 7 == 0 ? null_value() : text_value(std::string(random() % 20, 'a')));
         rows.push_back(integer_value(static_cast<int64_t>(random() % 2'000'000) - 5));
       }
