@@ -20,9 +20,7 @@ States States::subset(Positions positions, Arena& arena) const {
 
 const uint32_t* adjacent_offsets(uint32_t count, uint32_t stride, Arena& arena) {
   auto* offsets = arena.allocate<uint32_t>(count);
-  for (uint32_t row = 0; row < count; ++row) {
-    offsets[row] = row * stride;
-  }
+  kernels::count_in_steps(count, stride, offsets);
   return offsets;
 }
 

@@ -26,6 +26,7 @@ struct BitField {
     const BitField field = *this;
     uint64_t all = 0;
     rows += field.word;
+#pragma GCC unroll 4
     for (uint32_t row = 0; row < count; ++row, rows += stride) {
       const uint64_t value = number(row);
       all |= value;

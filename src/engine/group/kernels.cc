@@ -11,6 +11,8 @@
 
 #include <hwy/highway.h>
 
+#include "engine/values/compress-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace olap::kernels::HWY_NAMESPACE {
 
@@ -144,10 +146,16 @@ size_t copy_within(const int64_t* words, size_t size, WordRange range, int64_t* 
     const auto some = hn::LoadU(d, words + i);
     const auto within = hn::AndNot(hn::Or(hn::Lt(some, min), hn::Gt(some, max)),
                                    hn::FirstN(d, HWY_MIN(size - i, hn::Lanes(d))));
-    hn::StoreU(hn::Compress(some, within), d, out + count);
+    hn::StoreU(olap::HWY_NAMESPACE::compress_masked(d, some, within), d, out + count);
     count += hn::CountTrue(d, within);
   }
   return count;
+}
+
+void count_in_steps(uint32_t size, uint32_t step, uint32_t* numbers) {
+  for (size_t i = 0; i < size; ++i) {
+    numbers[i] = static_cast<uint32_t>(i) * step;
+  }
 }
 
 }  // namespace olap::kernels::HWY_NAMESPACE
@@ -165,6 +173,7 @@ HWY_EXPORT(sum_words_wide);
 HWY_EXPORT(greatest_word);
 HWY_EXPORT(sum_floats);
 HWY_EXPORT(place_digits);
+HWY_EXPORT(count_in_steps);
 HWY_EXPORT(count_below);
 HWY_EXPORT(copy_within);
 
@@ -211,6 +220,10 @@ size_t count_below(const int64_t* words, size_t size, int64_t bound) {
 
 size_t copy_within(const int64_t* words, size_t size, WordRange range, int64_t* out) {
   return HWY_DYNAMIC_DISPATCH(copy_within)(words, size, range, out);
+}
+
+void count_in_steps(uint32_t size, uint32_t step, uint32_t* numbers) {
+  HWY_DYNAMIC_DISPATCH(count_in_steps)(size, step, numbers);
 }
 
 }  // namespace olap::kernels

@@ -23,6 +23,9 @@ Int128 sum_words_wide(const int64_t* words, size_t size, int shift);
 uint64_t greatest_word(const int64_t* words, size_t size, uint64_t mask, uint64_t flip);
 double sum_floats(const double* floats, size_t size);
 
+// numbers[i] = i * step.
+void count_in_steps(uint32_t size, uint32_t step, uint32_t* numbers);
+
 // offsets[i] = digits[i] * weight, or with `add` that plus what it was.
 void place_digits(const uint32_t* digits, size_t size, uint32_t weight, bool add,
                   uint32_t* offsets);

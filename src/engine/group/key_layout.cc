@@ -197,6 +197,7 @@ void KeyLayout::store_hashes(const States& records) const {
 
 void KeyLayout::hash(const States& records, uint64_t* hashes) const {
   const auto fill = [hashes, records](auto hash_of) {
+#pragma GCC unroll 4
     for (uint32_t row = 0; row < records.size; ++row) {
       hashes[row] = hash_of(records[row]);
     }

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "engine/group/blob.h"
+#include "engine/group/kernels.h"
 #include "engine/runtime/job.h"
 
 namespace olap {
@@ -143,17 +144,16 @@ void PartitionStore::read(uint32_t number, const Visit& visit) {
 void PartitionStore::visit_block(Block block, uint32_t* offsets, const Visit& visit) const {
   const uint32_t stride = words_;
   for (uint32_t at = 0; at < block.words;) {
+    const uint32_t first = at;
     uint32_t count = 0;
     if (blob_words_.empty()) {
       count = std::min<size_t>(kBatchRows, (block.words - at) / stride);
-      for (uint32_t row = 0; row < count; ++row) {
-        offsets[row] = at + row * stride;
-      }
+      kernels::count_in_steps(count, stride, offsets);
       at += count * stride;
     }
     for (; count < kBatchRows && at < block.words; ++count) {
       int64_t* record = block.start + at;
-      offsets[count] = at;
+      offsets[count] = at - first;
       at += stride;
       for (const uint32_t word : blob_words_) {
         if (record[word] != 0) {
@@ -163,7 +163,7 @@ void PartitionStore::visit_block(Block block, uint32_t* offsets, const Visit& vi
       }
     }
     checkpoint();
-    visit({block.start, offsets, count, nullptr});
+    visit({block.start + first, offsets, count, nullptr});
   }
 }
 

@@ -16,7 +16,7 @@ namespace olap {
 // A spill file that is created by its first use.
 using LazyFile = std::optional<SpillFile>;
 
-inline constexpr uint32_t kPartitionBits = 8;
+inline constexpr uint32_t kPartitionBits = 9;
 inline constexpr uint32_t kPartitionCount = 1U << kPartitionBits;
 
 // For one thread to write.

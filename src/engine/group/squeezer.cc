@@ -67,8 +67,11 @@ States Squeezer::restore(const States& squeezed, Arena& scratch) const {
   for (uint32_t word = 0; word < stride; ++word) {
     const BitField field = fields_[word];
     int64_t* out = records + word;
-    for (uint32_t row = 0; row < from.size; ++row, out += stride) {
-      *out = static_cast<int64_t>(field.read(from[row]));
+    const int64_t* in = from.base;
+    const uint32_t step = words_;
+#pragma GCC unroll 4
+    for (uint32_t row = 0; row < from.size; ++row, in += step, out += stride) {
+      *out = static_cast<int64_t>(field.read(in));
     }
   }
   return {records, adjacent_offsets(from.size, stride, scratch), from.size, nullptr};

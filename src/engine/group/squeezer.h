@@ -18,6 +18,7 @@ class Squeezer {
 
   // Nothing if a state does not fit.
   [[nodiscard]] std::optional<States> squeeze(const States& records, Arena& scratch) const;
+  // Of records that lie next to each other.
   [[nodiscard]] States restore(const States& squeezed, Arena& scratch) const;
 
  private:

@@ -10,6 +10,8 @@
 
 #include <hwy/highway.h>
 
+#include "engine/values/compress-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace olap::HWY_NAMESPACE {
 namespace {
@@ -51,11 +53,8 @@ MaskPrefix longest_prefix_kernel(ConstRowMask mask, uint32_t step, uint32_t limi
 template <typename Tag, typename Load, typename T>
 HWY_INLINE T* store_chosen(Tag tag, const Load& load, uint64_t word, T* out) {
   const size_t lanes = hn::Lanes(tag);
-  const auto chosen = [&](size_t first) HWY_ATTR {
-    const uint64_t bits = word >> first;
-    return hn::Compress(load(first),
-                        hn::LoadMaskBits(tag, reinterpret_cast<const uint8_t*>(&bits)));
-  };
+  const auto chosen = [&](size_t first)
+                          HWY_ATTR { return compress_lanes(tag, load(first), word >> first); };
   const auto store = [&](hn::Vec<Tag> values, size_t first) HWY_ATTR {
     hn::StoreU(values, tag, out);
     out += hwy::PopCount((word >> first) & ((uint64_t{1} << lanes) - 1));

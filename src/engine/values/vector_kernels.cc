@@ -10,6 +10,8 @@
 
 #include <hwy/highway.h>
 
+#include "engine/values/compress-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace olap::HWY_NAMESPACE {
 
@@ -45,7 +47,7 @@ size_t find_flags(const uint8_t* flags, size_t size, uint16_t* positions) {
   for (size_t i = 0; i < size; i += hn::Lanes(wide)) {
     const auto set = hn::Ne(hn::PromoteTo(wide, hn::LoadU(bytes, flags + i)), hn::Zero(wide));
     const auto wanted = hn::And(set, hn::FirstN(wide, HWY_MIN(size - i, hn::Lanes(wide))));
-    const auto packed = hn::Compress(hn::Iota(wide, static_cast<uint32_t>(i)), wanted);
+    const auto packed = compress_masked(wide, hn::Iota(wide, static_cast<uint32_t>(i)), wanted);
     hn::StoreU(hn::DemoteTo(narrow, hn::BitCast(signed_wide, packed)), narrow, positions + count);
     count += hn::CountTrue(wide, wanted);
   }
