@@ -44,7 +44,9 @@ constexpr std::pair<const char*, const char*> kDefaults[] = {
     {"fetch.error.backoff.ms", "100"},
     {"fetch.max.bytes", "16777216"},
     {"queued.max.messages.kbytes", "32768"},
-    {"queued.min.messages", "200000"},
+#if RD_KAFKA_VERSION >= 0x020200ff
+    {"fetch.queue.backoff.ms", "10"},
+#endif
     {"reconnect.backoff.max.ms", "1000"},
     {"socket.keepalive.enable", "true"},
     {"socket.nagle.disable", "true"},

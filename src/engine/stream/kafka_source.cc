@@ -22,6 +22,8 @@ using Event = KafkaPointer<rd_kafka_message_t, rd_kafka_message_destroy>;
 constexpr size_t kHeldBytesLimit = size_t{32} << 20;
 // What librdkafka and a batch spend on a message, beside its bytes.
 constexpr size_t kEventOverhead = 384;
+// So much at once suggests that the prefetch queue had filled.
+constexpr size_t kBacklogBytes = size_t{4} << 20;
 constexpr size_t kEventsPerRead = 64;
 
 // The events of one topic, from their arrival until they are released.
@@ -35,8 +37,8 @@ class Client {
  public:
   explicit Client(KafkaSettings settings)
       : settings_(std::move(settings)),
-        surveyor_(connect()),
-        queue_(rd_kafka_queue_new(surveyor_.handle())) {}
+        surveyor_(connect(), connect()),
+        queue_(rd_kafka_queue_new(surveyor_.fetcher())) {}
 
   // A client can read a partition only once, so a second table on a topic gets another client.
   static std::shared_ptr<Client> for_topic(KafkaSettings settings, const std::string& topic) {
@@ -75,13 +77,19 @@ class Client {
   }
 
   void distribute() {
-    rd_kafka_poll(surveyor_.handle(), 0);
+    rd_kafka_poll(surveyor_.fetcher(), 0);
+    rd_kafka_poll(surveyor_.prober(), 0);
+    const size_t held_before = held_bytes_;
     std::array<rd_kafka_message_t*, kEventsPerRead> events{};
     while (!is_full() && rd_kafka_queue_length(queue()) > 0) {
       const ssize_t count = rd_kafka_consume_batch_queue(queue(), 0, events.data(), events.size());
       for (ssize_t i = 0; i < count; ++i) {
         deliver(Event(events[i]));
       }
+    }
+    if (held_bytes_ - held_before >= kBacklogBytes) {
+      const auto events_of = [](const auto& entry) { return entry.second.size(); };
+      surveyor_.wake_fetcher(std::ranges::max_element(inboxes_, {}, events_of)->first);
     }
   }
 
@@ -129,7 +137,7 @@ class KafkaSource final : public MessageSource {
   explicit KafkaSource(const OlapConsumerOptions& options)
       : name_(options.topic),
         client_(Client::for_topic(KafkaSettings(options), name_)),
-        topic_(rd_kafka_topic_new(client_->surveyor().handle(), options.topic, nullptr)) {
+        topic_(rd_kafka_topic_new(client_->surveyor().fetcher(), options.topic, nullptr)) {
     if (!topic_) {
       throw_last_error();
     }
@@ -167,7 +175,7 @@ class KafkaSource final : public MessageSource {
   [[nodiscard]] int64_t fetched_end(int32_t partition) const override {
     int64_t begin = 0;
     int64_t end = OLAP_NO_OFFSET;
-    rd_kafka_get_watermark_offsets(client_->surveyor().handle(), name_.c_str(), partition, &begin,
+    rd_kafka_get_watermark_offsets(client_->surveyor().fetcher(), name_.c_str(), partition, &begin,
                                    &end);
     return std::max<int64_t>(end, OLAP_NO_OFFSET);
   }
@@ -178,11 +186,14 @@ class KafkaSource final : public MessageSource {
   }
 
   std::optional<Survey> take_survey() override {
-    std::optional<Survey> survey = request_ ? request_->take_result() : std::nullopt;
-    if (survey && survey->failure.empty()) {
+    if (!request_ || !request_->done) {
+      return std::nullopt;
+    }
+    Survey survey = std::move(std::exchange(request_, nullptr)->result);
+    if (survey.failure.empty()) {
       client_->forget_error();
-    } else if (survey && !client_->last_error().empty()) {
-      survey->failure += " (" + client_->last_error() + ")";
+    } else if (!client_->last_error().empty()) {
+      survey.failure += " (" + client_->last_error() + ")";
     }
     return survey;
   }

@@ -5,6 +5,8 @@
 #include <condition_variable>
 #include <csignal>
 #include <deque>
+#include <map>
+#include <mutex>
 #include <stdexcept>
 #include <thread>
 #include <utility>
@@ -76,56 +78,85 @@ class SignalsBlocked {
 
 }  // namespace
 
-void SurveyRequest::run(rd_kafka_t* handle) {
-  Survey survey;
-  try {
-    survey.logs.resize(count_partitions(handle, topic_));
-    list_offsets(handle, topic_, RD_KAFKA_OFFSET_BEGINNING, survey.logs, &LogExtent::begin);
-    list_offsets(handle, topic_, RD_KAFKA_OFFSET_END, survey.logs, &LogExtent::end);
-    if (time_) {
-      list_offsets(handle, topic_, std::max<int64_t>(*time_, 0), survey.logs, &LogExtent::at_time);
-    }
-  } catch (const std::exception& error) {
-    survey = {"cannot read topic \"" + topic_ + "\": " + error.what(), {}};
-  }
-  const std::lock_guard lock(mutex_);
-  result_ = std::move(survey);
-}
-
-std::optional<Survey> SurveyRequest::take_result() {
-  const std::lock_guard lock(mutex_);
-  return std::exchange(result_, std::nullopt);
-}
-
 struct Surveyor::Shared {
   void serve() {
     std::unique_lock lock(mutex);
     while (true) {
-      changed.wait(lock, [this] { return closed || !requests.empty(); });
+      changed.wait(lock, [this] { return closed || !requests.empty() || !topic_to_wake.empty(); });
       if (closed) {
         break;
       }
-      const std::shared_ptr<SurveyRequest> request = requests.front().lock();
-      requests.pop_front();
-      if (request) {
-        lock.unlock();
-        request->run(handle.get());
-        lock.lock();
+      const std::string topic = std::exchange(topic_to_wake, "");
+      std::shared_ptr<SurveyRequest> request;
+      if (!requests.empty()) {
+        request = requests.front().lock();
+        requests.pop_front();
       }
+      lock.unlock();
+      if (!topic.empty()) {
+        wake(topic);
+      }
+      if (request) {
+        request->result = survey(*request);
+        request->done = true;
+      }
+      lock.lock();
     }
     lock.unlock();
-    handle.reset();
+    fetcher.reset();
+    prober.reset();
   }
 
-  KafkaHandle handle;
+  Survey survey(const SurveyRequest& request) {
+    const std::string& topic = request.topic;
+    try {
+      std::vector<LogExtent> logs(count_partitions(prober.get(), topic));
+      tell_fetcher(topic, logs.size());
+      list_offsets(prober.get(), topic, RD_KAFKA_OFFSET_BEGINNING, logs, &LogExtent::begin);
+      list_offsets(prober.get(), topic, RD_KAFKA_OFFSET_END, logs, &LogExtent::end);
+      if (request.time) {
+        list_offsets(prober.get(), topic, std::max<int64_t>(*request.time, 0), logs,
+                     &LogExtent::at_time);
+      }
+      return {"", std::move(logs)};
+    } catch (const std::exception& error) {
+      partition_counts[topic] = 0;
+      return {"cannot read topic \"" + topic + "\": " + error.what(), {}};
+    }
+  }
+
+  // The fetcher learns of a topic when that is opened, but of a change only minutes later.
+  void tell_fetcher(const std::string& topic, size_t count) {
+    size_t& known = partition_counts.try_emplace(topic, count).first->second;
+    if (known != count) {
+      known = count_partitions(fetcher.get(), topic);
+    }
+  }
+
+  // Any request to the partitions' leaders will do.
+  void wake(const std::string& topic) {
+    try {
+      std::vector<LogExtent> logs(partition_counts[topic]);
+      list_offsets(fetcher.get(), topic, RD_KAFKA_OFFSET_END, logs, &LogExtent::end);
+    } catch (const std::exception&) {
+      return;  // The next survey reports what is wrong.
+    }
+  }
+
+  KafkaHandle fetcher;
+  KafkaHandle prober;
+  std::map<std::string, size_t> partition_counts;  // the thread's own
+
   std::mutex mutex;
   std::condition_variable changed;
   std::deque<std::weak_ptr<SurveyRequest>> requests;
+  std::string topic_to_wake;
   bool closed = false;
 };
 
-Surveyor::Surveyor(KafkaHandle handle) : shared_(std::make_shared<Shared>()) {
-  shared_->handle = std::move(handle);
+Surveyor::Surveyor(KafkaHandle fetcher, KafkaHandle prober) : shared_(std::make_shared<Shared>()) {
+  shared_->fetcher = std::move(fetcher);
+  shared_->prober = std::move(prober);
   const SignalsBlocked blocked;
   std::thread([shared = shared_] { shared->serve(); }).detach();
 }
@@ -136,8 +167,18 @@ Surveyor::~Surveyor() {
   shared_->changed.notify_one();
 }
 
-rd_kafka_t* Surveyor::handle() const {
-  return shared_->handle.get();
+rd_kafka_t* Surveyor::fetcher() const {
+  return shared_->fetcher.get();
+}
+
+rd_kafka_t* Surveyor::prober() const {
+  return shared_->prober.get();
+}
+
+void Surveyor::wake_fetcher(const std::string& topic) {
+  const std::lock_guard lock(shared_->mutex);
+  shared_->topic_to_wake = topic;
+  shared_->changed.notify_one();
 }
 
 void Surveyor::submit(const std::shared_ptr<SurveyRequest>& request) {

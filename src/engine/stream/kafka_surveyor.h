@@ -3,8 +3,8 @@
 
 #include <librdkafka/rdkafka.h>
 
+#include <atomic>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 
@@ -15,32 +15,33 @@ namespace olap {
 
 using KafkaHandle = KafkaPointer<rd_kafka_t, rd_kafka_destroy>;
 
-// Dropping the last reference withdraws the request.
-class SurveyRequest {
- public:
+// Dropping the last reference withdraws it.
+struct SurveyRequest {
   SurveyRequest(std::string topic, std::optional<int64_t> time)
-      : topic_(std::move(topic)), time_(time) {}
+      : topic(std::move(topic)), time(time) {}
 
-  void run(rd_kafka_t* handle);
-  std::optional<Survey> take_result();
-
- private:
-  std::string topic_;
-  std::optional<int64_t> time_;
-  std::mutex mutex_;
-  std::optional<Survey> result_;
+  const std::string topic;
+  const std::optional<int64_t> time;
+  Survey result;  // the surveyor's until `done`
+  std::atomic<bool> done = false;
 };
 
-// Owns the handle, and has its thread destroy it, since that too can wait for the network.
+// A broker answers a connection's requests in order, so a question would wait behind every idle
+// fetch: the surveyor asks through a handle of its own. It owns the fetching handle too, and has
+// its thread destroy both, since that can wait for the network.
 class Surveyor {
  public:
-  explicit Surveyor(KafkaHandle handle);
+  Surveyor(KafkaHandle fetcher, KafkaHandle prober);
   Surveyor(const Surveyor&) = delete;
   Surveyor& operator=(const Surveyor&) = delete;
   ~Surveyor();
 
-  [[nodiscard]] rd_kafka_t* handle() const;
+  [[nodiscard]] rd_kafka_t* fetcher() const;
+  [[nodiscard]] rd_kafka_t* prober() const;
+
   void submit(const std::shared_ptr<SurveyRequest>& request);
+  // After its queue was full, librdkafka sleeps for a second unless it has something to send.
+  void wake_fetcher(const std::string& topic);
 
  private:
   struct Shared;
