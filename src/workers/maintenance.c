@@ -3,6 +3,7 @@
 
 #include "access/xact.h"
 #include "miscadmin.h"
+#include "pgstat.h"
 #include "storage/ipc.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
@@ -134,6 +135,8 @@ maintain_table(void *state)
 		visit->notes.due = GetCurrentTimestamp() + BUSY_RETRY;
 	if (outcome != TABLE_VISITED)
 		return;
+	/* The next visit goes by the counts of dead rows. */
+	pgstat_report_stat(visit->merged);
 	vacuum_if_due(visit, GetCurrentTimestamp());
 	analyze_if_due(visit, GetCurrentTimestamp());
 }

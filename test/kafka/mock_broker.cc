@@ -125,6 +125,8 @@ class Broker {
     } else if (command == "topic") {
       const auto topic = read<std::string>(words);
       check(rd_kafka_mock_topic_create(cluster_, topic.c_str(), read<int>(words), 1));
+      // The producer then looks the topic up now, and not a second after its first message.
+      rd_kafka_topic_new(producer_, topic.c_str(), nullptr);
     } else if (command == "produce") {
       const auto topic = read<std::string>(words);
       const int partition = read<int>(words);

@@ -1,0 +1,112 @@
+"""Starting, pausing, altering and watching streams, and who may."""
+
+import psycopg
+import pytest
+from psycopg import errors
+
+from harness import wait_until
+from kafka.streams import catch_up, count_once, create_stream, events, status
+
+
+@pytest.fixture
+def ev(db, broker):
+    """A stream that has read the ids 1 to 100."""
+    broker.create_topic("ev")
+    broker.produce("ev", events(1, 100))
+    create_stream(db, broker)
+    assert count_once(db) == 100
+
+
+def test_rows_appear_without_being_asked_for(db, broker, ev):
+    broker.produce("ev", events(101, 110))
+    wait_until(lambda: db.value("SELECT count(*) FROM ev") == 110, "the rows")
+    assert set(db.column("SELECT state FROM olap.segments")) == {"open"}
+
+
+def test_start_from_latest(db, broker):
+    broker.create_topic("ev", 2)
+    broker.produce("ev", events(1, 100))
+    create_stream(db, broker, options="start_from ' Latest'")
+    assert count_once(db) == 0
+    broker.produce("ev", events(101, 140))
+    assert count_once(db) == 40
+
+
+def test_a_paused_stream_shows_its_lag(db, broker, ev):
+    db.execute("SELECT olap.pause_stream('ev')")
+    broker.produce("ev", events(101, 130))
+    assert db.value("SELECT olap.wait_for_stream('ev')") is False
+    wait_until(lambda: status(db, "lag") == 30, "the lag")
+    assert (status(db, "state"), status(db, "next_offset")) == ("paused", 100)
+    assert status(db, "lag_time > '0'")
+    db.execute("SELECT olap.resume_stream('ev')")
+    assert count_once(db) == 130
+
+
+def test_truncate_reads_nothing_again(db, broker, ev):
+    db.execute("TRUNCATE ev")
+    broker.produce("ev", events(101, 110))
+    assert count_once(db) == 10
+
+
+def test_a_new_topic_needs_start_from(db, broker, ev):
+    broker.create_topic("other", 2)
+    broker.produce("other", events(101, 110))
+    with pytest.raises(psycopg.Error, match="start_from"):
+        db.execute("ALTER FOREIGN TABLE ev OPTIONS (SET topic 'other')")
+    db.execute("ALTER FOREIGN TABLE ev OPTIONS (SET topic 'other', ADD start_from 'earliest')")
+    assert count_once(db) == 110
+
+
+def test_two_partitions_read_one_topic_through_stream_server(db, broker, ev):
+    db.execute("CREATE TABLE p (id int) PARTITION BY RANGE (id)")
+    for name, bounds in (("low", "(1) TO (41)"), ("high", "(41) TO (101)")):
+        db.execute(
+            f"CREATE FOREIGN TABLE {name} PARTITION OF p FOR VALUES FROM {bounds}"
+            " SERVER olap OPTIONS (topic 'ev', stream_server 'kafka')"
+        )
+    assert count_once(db, "p") == 100
+    assert db.value("SELECT count(*) FROM low") == 40
+
+
+def test_a_locked_table_holds_up_no_other(db, connect, broker, ev):
+    broker.create_topic("other")
+    create_stream(db, broker, name="other")
+    with (locker := connect()).transaction():
+        locker.execute("ALTER FOREIGN TABLE ev ADD note text DEFAULT 'n'")
+        broker.produce("ev", events(101, 110))
+        broker.produce("other", events(1, 10))
+        assert count_once(db, "other") == 10
+        with pytest.raises(errors.ActiveSqlTransaction), locker.transaction():
+            locker.execute("SELECT olap.wait_for_stream('ev')")
+    assert count_once(db) == 110
+
+
+def test_kafka_properties_pass_an_allow_list(db):
+    for option in ("\"auto.offset.reset\" 'latest'", "\"fetch.wait.max.ms\" 'soon'"):
+        with pytest.raises(psycopg.Error, match=option.split('"')[1]):
+            db.execute(f"CREATE SERVER k FOREIGN DATA WRAPPER olap_fdw OPTIONS ({option})")
+
+
+def test_the_worker_is_the_owner_and_only_the_owner_sees_rejects(db, connect, broker):
+    db.execute("CREATE ROLE stream_owner LOGIN; CREATE ROLE stream_reader LOGIN")
+    broker.create_topic("ev")
+    create_stream(
+        db, broker, "id int, who text DEFAULT current_user || current_setting('search_path')"
+    )
+    db.execute("ALTER FOREIGN TABLE ev OWNER TO stream_owner")
+    broker.produce("ev", [*events(1, 1), "bad"])
+    wait_until(lambda: "needs USAGE" in (status(db, "last_error") or ""), "the refusal")
+    db.execute("GRANT USAGE ON FOREIGN SERVER kafka TO stream_owner")
+    catch_up(db)
+    assert db.column("SELECT who FROM ev") == ["stream_ownerpg_catalog, pg_temp"]
+
+    seen = "SELECT (SELECT count(*) FROM olap.streams), count(*) FROM olap.rejected_messages"
+    reader = connect("stream_reader")
+    assert reader.rows(seen) == [(0, 0)]
+    with pytest.raises(errors.InsufficientPrivilege):
+        catch_up(reader)
+    db.execute("GRANT SELECT ON ev TO stream_reader")
+    catch_up(reader)
+    assert reader.rows(seen) == [(1, 0)]
+    assert connect("stream_owner").rows(seen) == [(1, 1)]
