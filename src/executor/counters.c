@@ -1,10 +1,5 @@
 #include "executor/counters.h"
 
-#if PG_VERSION_NUM >= 180000
-#include "commands/explain_format.h"
-#include "commands/explain_state.h"
-#endif
-
 #include "bridge/error.h"
 
 static const char *const prune_cause_names[OLAP_PRUNE_CAUSES] = {

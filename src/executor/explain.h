@@ -5,7 +5,9 @@
 
 #include "postgres.h"
 
-#include "commands/explain.h"
+#include "nodes/execnodes.h"
+
+#include "executor/counters.h"
 
 /* FdwRoutine's ExplainForeignScan. */
 extern void explain_scan(ForeignScanState *node, ExplainState *explain);
