@@ -2,6 +2,8 @@
 \set ECHO none
 \i sql/support/pushdown_twins.sql
 \set ECHO all
+-- Until it commits, no worker can merge or analyse the tables.
+BEGIN;
 CALL fill_events();
 
 EXPLAIN (COSTS OFF) SELECT id FROM t;
@@ -12,7 +14,15 @@ EXPLAIN (COSTS OFF, VERBOSE)
 EXPLAIN (COSTS OFF, VERBOSE)
     SELECT tag, GROUPING(tag), count(*) FROM t, unnest(tags) tag GROUP BY ROLLUP (1) ORDER BY 2;
 EXPLAIN (COSTS OFF, VERBOSE) SELECT max(n) FROM (SELECT count(*) AS n FROM t GROUP BY shop) s;
-EXPLAIN (COSTS OFF, FORMAT JSON) SELECT array_agg(id) FROM t WHERE ok;
+
+-- In JSON, lists are lists.
+CREATE FUNCTION twins.plan_of(query text, OUT plan jsonb) LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE 'EXPLAIN (ANALYZE, FORMAT JSON) ' || query INTO plan;
+    plan := plan #> '{0,Plan}';
+END $$;
+SELECT scan -> 'Pushed Down', scan -> 'Not Pushed Down', scan -> 'Indexes Used', scan -> 'Pruned By'
+FROM jsonb_extract_path(plan_of('SELECT array_agg(id) FROM twin_sealed.t WHERE shop = 2 AND id < 9'), 'Plans', '0') scan;
 
 -- The counters. Those that depend on encodings and threads need only be there.
 CREATE FUNCTION twins.counters(query text) RETURNS SETOF text LANGUAGE plpgsql AS $$
@@ -27,20 +37,15 @@ SELECT counters($$SELECT sum(amount) FROM twin_sealed.t WHERE ts < '2024-03-02'$
 SELECT counters($$SELECT (SELECT sum(amount) FROM twin_sealed.t WHERE id = g) FROM generate_series(1, 2) g$$);
 
 -- Row estimates, without statistics and with them
-CREATE FUNCTION twins.estimate(query text) RETURNS jsonb LANGUAGE plpgsql AS $$
-DECLARE
-    plan jsonb;
-BEGIN
-    EXECUTE 'EXPLAIN (FORMAT JSON) ' || query INTO plan;
-    RETURN plan #> '{0,Plan,Plan Rows}';
-END $$;
+CREATE FUNCTION twins.estimate(query text) RETURNS jsonb LANGUAGE sql RETURN plan_of(query) -> 'Plan Rows';
 SELECT estimate('SELECT * FROM t');
 ANALYZE t;
 SELECT estimate($$SELECT * FROM t WHERE country = 'de'$$), estimate('SELECT count(*) FROM t GROUP BY ok'), estimate('SELECT * FROM t ORDER BY id LIMIT 7');
-BEGIN;
+SAVEPOINT before_doubling;
 INSERT INTO t SELECT * FROM t;
 SELECT estimate('SELECT * FROM t');
-ROLLBACK;
+ROLLBACK TO before_doubling;
+COMMIT;
 
 -- Refusals
 CREATE COLLATION twins.caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
@@ -55,7 +60,6 @@ SELECT compare($$SELECT count(t) FROM t$$);
 SELECT compare($$SELECT doc, count(*) FROM t GROUP BY 1$$);
 SELECT compare($$SELECT count(DISTINCT country COLLATE caseless) FROM t$$);
 SELECT compare($$SELECT count(*) FROM t GROUP BY CUBE (id < 0, shop < 0, big < 0, amount < 0, score < 0, note = '', country = '')$$);
-SELECT compare($$SELECT 'x', count(*) FROM t GROUP BY ROLLUP (1)$$);
 SELECT compare($$SELECT unnest(tags), generate_series(1, 2), count(*) FROM t WHERE id = 4 GROUP BY 1, 2$$);
 SELECT compare($$SELECT tag, count(*) FROM t LEFT JOIN unnest(tags) tag ON true GROUP BY 1$$);
 SELECT compare($$SELECT DISTINCT ON (ok) ok, id FROM t ORDER BY ok, id$$);

@@ -67,6 +67,8 @@ SELECT compare($$SELECT shop + 1, shop, count(*) FROM t WHERE shop < 2 GROUP BY 
 SELECT compare($$SELECT ok, count(*) FROM t GROUP BY ROLLUP (ok) HAVING GROUPING(ok) = 0 OR count(*) > 0 ORDER BY GROUPING(ok) DESC, 1 LIMIT 3$$);
 SELECT compare($$SELECT ok, GROUPING(ok) FROM t GROUP BY ok$$);
 SELECT compare($$SELECT label, half, count(*) FROM (SELECT 'x' AS label, id % 2 AS half FROM t) s GROUP BY ROLLUP (label, half)$$);
+-- Only the answer: whether a constant key can be pushed depends on PostgreSQL's version.
+SELECT split_part(compare($$SELECT 'x', count(*) FROM t GROUP BY ROLLUP (1)$$), E'\n', 1);
 
 -- unnest
 SELECT compare($$SELECT unnest(tags), count(*), sum(id) FROM t GROUP BY 1$$);
