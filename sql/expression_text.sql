@@ -117,6 +117,7 @@ SELECT * FROM disagreements($$
   j @> '{"n": 2}'
   tags && '{t4}'
   tags = '{t1,t1}'
+  tags = '[0:1]={t1,t1}'
   tags[2]
   't2' = ANY (tags)
 $$);

@@ -31,6 +31,7 @@ CREATE TABLE cases AS SELECT $$
   extract(dow FROM at) IN (0, 6)
   extract(isoyear FROM ts)
   extract(week FROM d)
+  extract(year FROM at) * 100 + extract(month FROM at) - 1
   extract(timezone FROM at)
   extract(epoch FROM at)
   date_part('epoch', at)

@@ -13,6 +13,7 @@
 
 #include "expression/grain.h"
 #include "expression/host.h"
+#include "expression/whole_number.h"
 
 #define MAX_REACH (400 * USECS_PER_YEAR)
 /* Within this of 1970, a microsecond survives the division of an epoch as a float or a numeric. */
@@ -278,7 +279,7 @@ translate_time_call(OlapTranslator *translator, Node *node)
 	for (int i = 0; i < cuts->zone_count; i++)
 		cuts->zones[i] = add_zone_function(translator, grain.zones[i]);
 	call->grain = cuts;
-	bound_extracted_field(node, call);
+	bound_whole_number(node, call);
 	call->index = add_host_function(translator, node, list_make1(grain.time));
 	return call;
 }

@@ -8,9 +8,12 @@
 
 #include "bridge/codec.h"
 #include "expression/host.h"
-#include "expression/time_operation.h"
+#include "expression/whole_number.h"
+#include "expression/zone.h"
 
 #define RECENT_FUNCTIONS 64
+/* Past this many arguments, PostgreSQL computes the rest from the inputs itself. */
+#define MAX_COMPUTED_ARGUMENTS 16
 
 typedef struct HostFunction
 {
@@ -95,7 +98,8 @@ collect_argument(Node *node, void *context)
 	if (!contain_var_clause(node) || list_member(arguments->nodes, node))
 		return false;
 	if (IsA(node, Var) ||
-		(is_value_node(node) && !arguments->conditional && codec_supports(exprType(node))))
+		(is_value_node(node) && !arguments->conditional &&
+		 list_length(arguments->nodes) < MAX_COMPUTED_ARGUMENTS && codec_supports(exprType(node))))
 		translated = translate_natively(arguments->translator, node);
 	if (translated == NULL)
 		collect_below(node, arguments);
@@ -117,7 +121,7 @@ translate_as_call(OlapTranslator *translator, Node *node)
 	OlapExpr *call = build_node(OLAP_EXPR_CALL, engine_type_of(node), arguments.translated);
 
 	call->index = add_host_function(translator, node, arguments.nodes);
-	bound_extracted_field(node, call);
+	bound_whole_number(node, call);
 	return call;
 }
 

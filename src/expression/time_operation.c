@@ -181,8 +181,7 @@ describe_binning(List *args, Bucket *bucket)
 	bucket->span = bucket->width;
 }
 
-/* The unit and the argument of extract() or date_part(), or -1. */
-static int
+int
 extracted_unit(Node *node, Node **arg)
 {
 	Builtin call = builtin_call(node);
@@ -208,9 +207,7 @@ is_timestamp(Node *node)
 	return engine_type_of(node) == OLAP_TIMESTAMP || engine_type_of(node) == OLAP_TIMESTAMPTZ;
 }
 
-/* The divisor of a numeric or float8 division, if it is a whole constant of moderate size; else 0.
- */
-static int64
+int64
 whole_divisor(Builtin division)
 {
 	Datum divisor;
@@ -260,43 +257,6 @@ epoch_argument(Node *node)
 	Node *arg = NULL;
 
 	return extracted_unit(node, &arg) == DTK_EPOCH && engine_type_of(arg) != OLAP_DATE ? arg : NULL;
-}
-
-void
-bound_extracted_field(Node *node, OlapExpr *call)
-{
-	static const struct
-	{
-		int unit;
-		int32 min;
-		int32 max;
-	} fields[] = {
-		{DTK_MINUTE, 0, 59},
-		{DTK_HOUR, 0, 23},
-		{DTK_DAY, 1, 31},
-		{DTK_DOW, 0, 6},
-		{DTK_ISODOW, 1, 7},
-		{DTK_DOY, 1, 366},
-		{DTK_WEEK, 1, 53},
-		{DTK_MONTH, 1, 12},
-		{DTK_QUARTER, 1, 4},
-		{DTK_YEAR, JULIAN_MINYEAR - 2, JULIAN_MAXYEAR},
-		{DTK_ISOYEAR, JULIAN_MINYEAR - 2, JULIAN_MAXYEAR},
-	};
-	Node *arg = NULL;
-	int unit = extracted_unit(node, &arg);
-
-	if (unit < 0 || call->type != OLAP_NUMERIC || !IsA(arg, Var) ||
-		engine_type_of(arg) == OLAP_OPAQUE || call->arg_count != 1)
-		return;
-	for (size_t i = 0; i < lengthof(fields); i++)
-	{
-		if (fields[i].unit == unit)
-		{
-			call->whole_min = fields[i].min;
-			call->whole_max = fields[i].max;
-		}
-	}
 }
 
 bool

@@ -40,5 +40,8 @@ extern bool recognize_shift(Node *node, Shift *shift);
 extern Node *epoch_argument(Node *node);
 /* True if it adds just its amount to every finite time. */
 extern bool shift_is_fixed(const Shift *shift);
-/* Sets whole_min and whole_max in the call for `node`, if that extracts a field of a column. */
-extern void bound_extracted_field(Node *node, OlapExpr *call);
+/* The DTK_ unit of extract() or date_part(), whose argument goes to *arg; else -1. */
+extern int extracted_unit(Node *node, Node **arg);
+/* The divisor of a numeric or float8 division, if it is a whole constant up to 30 million; else 0.
+ */
+extern int64 whole_divisor(Builtin division);

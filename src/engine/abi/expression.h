@@ -136,8 +136,8 @@ typedef struct OlapExpr {
   const OlapGrain* grain;
   // Of a call of one date or time that gives a numeric, if `whole_max` is not 0: for a finite
   // argument, it gives an integer within these, of scale 0.
-  int32_t whole_min;
-  int32_t whole_max;
+  int64_t whole_min;
+  int64_t whole_max;
 } OlapExpr;
 
 // Asks for a host function's value on each row of `arguments`.

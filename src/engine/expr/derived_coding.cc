@@ -45,8 +45,8 @@ class KeyBatch final : public Batch {
     const CodeBook* book = dictionary_of(keys_);
     const uint32_t first = numbers_.front();
     uint32_t gaps = 0;
-    for (uint32_t row = 0; row < numbers_.size(); ++row) {
-      gaps |= numbers_[row] - first - row;
+    for (uint32_t expected = first; const uint32_t number : numbers_) {
+      gaps |= number - expected++;
     }
     if (book == nullptr || first == kNullCode || gaps != 0) {
       return std::nullopt;

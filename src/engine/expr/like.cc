@@ -137,6 +137,7 @@ class Like final : public Predicate {
  private:
   // One search through all the entries' bytes finds the few that are worth matching.
   [[nodiscard]] const uint8_t* search(TextRun run, Rows rows) const {
+    constexpr uint32_t kLongStep = 16;
     uint8_t* matches = rows.flags(false);
     const char* end = run.text + run.offsets[rows.size()];
     for (uint32_t row = 0; row < rows.size(); ++row) {
@@ -144,8 +145,10 @@ class Like final : public Predicate {
       if (found == end) {
         break;
       }
-      while (run.text + run.offsets[row + 1] <= found) {
-        ++row;
+      for (const uint32_t step : {kLongStep, 1U}) {
+        while (row + step < rows.size() && run.text + run.offsets[row + step] <= found) {
+          row += step;
+        }
       }
       const bool is_inside = found + literal_.size() <= run.text + run.offsets[row + 1];
       matches[row] = is_inside && (literal_suffices_ || pattern_.matches(run[row])) ? 1 : 0;
