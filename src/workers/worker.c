@@ -2,17 +2,20 @@
 
 #include "access/table.h"
 #include "access/xact.h"
+#include "catalog/pg_database.h"
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "postmaster/interrupt.h"
 #include "storage/ipc.h"
 #include "storage/lmgr.h"
+#include "storage/proc.h"
 #include "tcop/tcopprot.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
+#include "utils/syscache.h"
 #include "utils/timestamp.h"
 
 #include "store/lifecycle.h"
@@ -79,6 +82,19 @@ leave_board(int code, Datum argument)
 	board_unlock();
 }
 
+/* DROP DATABASE WITH (FORCE) fails at a process that its user may not signal. */
+static void
+let_database_owner_signal(void)
+{
+	MemoryContext caller = CurrentMemoryContext;
+
+	StartTransactionCommand();
+	MyProc->roleId =
+		GetSysCacheOid1(DATABASEOID, Anum_pg_database_datdba, ObjectIdGetDatum(MyDatabaseId));
+	CommitTransactionCommand();
+	MemoryContextSwitchTo(caller);
+}
+
 void
 worker_start(Datum argument)
 {
@@ -100,6 +116,7 @@ worker_start(Datum argument)
 	BackgroundWorkerInitializeConnectionByOid(database, InvalidOid, 0);
 	for (size_t i = 0; i < lengthof(worker_settings); i++)
 		SetConfigOption(worker_settings[i][0], worker_settings[i][1], PGC_SUSET, PGC_S_OVERRIDE);
+	let_database_owner_signal();
 }
 
 bool

@@ -82,6 +82,24 @@ def test_a_locked_table_holds_up_no_other(db, connect, broker, ev):
     assert count_once(db) == 110
 
 
+@pytest.mark.parametrize("how", ["", "WITH (FORCE)"])
+def test_the_owner_can_drop_a_database_that_streams(cluster, broker, how):
+    with cluster.connect() as admin:
+        admin.execute("CREATE ROLE dropper LOGIN")
+        admin.execute("CREATE DATABASE dropped OWNER dropper")
+        with cluster.connect("dropped") as db:
+            db.execute("CREATE EXTENSION olap_fdw")
+            broker.create_topic("ev")
+            create_stream(db, broker)
+            catch_up(db)
+        sessions = "SELECT 1 FROM pg_stat_activity WHERE datname = 'dropped' AND client_port < 0"
+        wait_until(lambda: not admin.rows(sessions), "our own session to end")
+        with cluster.connect(user="dropper") as owner:
+            owner.execute(f"DROP DATABASE dropped {how}")
+        admin.execute("DROP ROLE dropper")
+        assert admin.rows("SELECT 1 FROM pg_database WHERE datname = 'dropped'") == []
+
+
 def test_kafka_properties_pass_an_allow_list(db):
     for option in ("\"auto.offset.reset\" 'latest'", "\"fetch.wait.max.ms\" 'soon'"):
         with pytest.raises(psycopg.Error, match=option.split('"')[1]):
