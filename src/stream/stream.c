@@ -69,12 +69,15 @@ adopt_topic(const Table *table, const StreamConfig *config, StreamState *state)
 static void
 stop_for_fault(const OlapConsumerStatus *status, StreamState *state)
 {
-	PartitionState *partition = stream_state_partition(state, status->fault_partition);
+	for (int i = 0; i < status->lost_count; i++)
+	{
+		PartitionState *partition = stream_state_partition(state, status->lost_partitions[i]);
 
-	partition->lost = true;
-	partition->changed = true;
+		partition->lost = true;
+		partition->changed = true;
+	}
 	stream_state_set_stop(state,
-						  psprintf("%s. To go on with the earliest message that it holds now, call "
+						  psprintf("%s. To go on with the earliest messages that are left, call "
 								   "olap.resume_stream with from_earliest => true.",
 								   status->fault),
 						  NULL);

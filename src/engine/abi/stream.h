@@ -64,7 +64,8 @@ typedef struct OlapConsumerStatus {
   const char* trouble;  // why the broker cannot be read just now, or NULL
   // Why the stream cannot go on without losing or repeating messages, or NULL.
   const char* fault;
-  int32_t fault_partition;
+  const int32_t* lost_partitions;  // those whose logs no longer hold their next offsets
+  int lost_count;
   int64_t reached_mark;  // see olap_consumer_mark; 0 for none
 } OlapConsumerStatus;
 

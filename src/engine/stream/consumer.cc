@@ -37,7 +37,9 @@ OlapConsumerStatus OlapConsumer::poll(Clock::time_point now) {
   if (std::optional<olap::Survey> survey = source_->take_survey()) {
     apply(std::move(*survey));
   }
-  source_->poll(*this);
+  if (fault_.empty()) {
+    source_->poll(*this);
+  }
   if (!has_batch()) {
     source_->release();
   }
@@ -48,7 +50,8 @@ OlapConsumerStatus OlapConsumer::poll(Clock::time_point now) {
       .is_full = source_->is_full(),
       .trouble = trouble_.empty() ? nullptr : trouble_.c_str(),
       .fault = fault_.empty() ? nullptr : fault_.c_str(),
-      .fault_partition = lost_partition_.value_or(-1),
+      .lost_partitions = all_lost_.data(),
+      .lost_count = static_cast<int>(all_lost_.size()),
       .reached_mark = reached_mark_,
   };
 }
@@ -101,6 +104,9 @@ void OlapConsumer::request_survey_if_due(Clock::time_point now) {
     return;
   }
   source_->request_survey(start_ == OLAP_START_AT_TIME ? std::optional(start_time_) : std::nullopt);
+  for (auto& [number, partition] : partitions_) {
+    partition.surveyed = partition.next;
+  }
   surveying_ = true;
   last_survey_ = now;
   surveyed_mark_ = wanted_mark_;
@@ -114,7 +120,7 @@ void OlapConsumer::apply(olap::Survey survey) {
   if (survey_failed_) {
     return;
   }
-  if (survey_follows_loss_) {
+  if (survey_follows_loss_ && fault_.empty()) {
     explain_fault(survey.logs);
   }
   const OlapStart start = std::exchange(start_, OLAP_START_EARLIEST);
@@ -174,6 +180,17 @@ void OlapConsumer::explain_fault(const std::vector<LogExtent>& logs) {
   } else {
     fault_ += " does not reach offset " + std::to_string(next) +
               ", where reading stopped: the topic was recreated or truncated";
+  }
+
+  for (const auto& [other, partition] : partitions_) {
+    const bool is_held = std::cmp_less(other, logs.size()) && partition.next >= logs[other].begin &&
+                         partition.surveyed <= logs[other].end;
+    if (other == number || (partition.next != OLAP_NO_OFFSET && !is_held)) {
+      all_lost_.push_back(other);
+    }
+  }
+  if (all_lost_.size() > 1) {
+    fault_ += "; in all, " + std::to_string(all_lost_.size()) + " partitions have lost their place";
   }
 }
 

@@ -24,8 +24,9 @@ struct OlapConsumer final : private olap::MessageSink {
 
  private:
   struct Partition {
-    int64_t taken = OLAP_NO_OFFSET;  // the next offset after the last batch
-    int64_t next = OLAP_NO_OFFSET;   // and after the messages that have arrived since
+    int64_t taken = OLAP_NO_OFFSET;     // the next offset after the last batch
+    int64_t next = OLAP_NO_OFFSET;      // and after the messages that have arrived since
+    int64_t surveyed = OLAP_NO_OFFSET;  // `next` when the last survey was requested
     int64_t taken_end = OLAP_NO_OFFSET;
     int64_t end = OLAP_NO_OFFSET;
     bool fetching = false;
@@ -68,7 +69,8 @@ struct OlapConsumer final : private olap::MessageSink {
   std::vector<Goal> goals_;  // the oldest that is not reached, and the newest
 
   std::string trouble_;
-  std::optional<int32_t> lost_partition_;
+  std::optional<int32_t> lost_partition_;  // the first to be noticed
   bool survey_follows_loss_ = false;
   std::string fault_;
+  std::vector<int32_t> all_lost_;  // known with the fault
 };

@@ -20,8 +20,8 @@ struct LogExtent {
 
 // The topic's partitions, as they were at some moment after the survey was requested.
 struct Survey {
-  std::string failure;  // empty if it succeeded
-  std::vector<LogExtent> logs;
+  std::string failure;          // empty if it succeeded
+  std::vector<LogExtent> logs;  // by partition
 };
 
 // What the fetches have brought, in order. The calls come from MessageSource::poll.

@@ -112,6 +112,14 @@ TEST_F(ConsumerTest, ExpiredOffsetsAreCounted) {
   EXPECT_TRUE(std::string(settle().fault).starts_with("partition 0 lost 50 messages"));
 }
 
+TEST_F(ConsumerTest, AFaultNamesEveryLostPartition) {
+  open({{0, 150, 300, 0}, {1, 0, 300, 0}, {2, 101, 300, 0}}, {{0, 100}, {1, 100}, {2, 100}});
+  source_->script = [](MessageSink& sink) { sink.on_out_of_range(2); };
+  const OlapConsumerStatus status = settle();
+  EXPECT_EQ(std::vector(status.lost_partitions, status.lost_partitions + status.lost_count),
+            (std::vector{0, 2}));
+}
+
 TEST_F(ConsumerTest, AShorterLogIsNeverFetched) {
   open({{0, 0, 30, 0}}, {{0, 100}});
   consumer_->mark(7);
