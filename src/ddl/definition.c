@@ -16,7 +16,7 @@
 #include "store/lifecycle.h"
 #include "store/options.h"
 
-static const char *const options_that_name_columns[] = {"time_column", "sort_by"};
+static const char *const options_that_name_columns[] = {"time_column", "sort_by", "partition_by"};
 
 const Table *
 definition_of(Oid relid)
@@ -177,6 +177,27 @@ check_names(const Table *table, const char *option)
 	}
 }
 
+/* The types whose text is the same for equal values, and under any setting. */
+static void
+check_partitioning(const Table *table)
+{
+	int position = table->engine.partition_column;
+
+	if ((option_find(table->options, "partition_by") == NULL) !=
+		(option_find(table->options, "partitions") == NULL))
+		ereport(ERROR, (errcode(ERRCODE_FDW_OPTION_NAME_NOT_FOUND),
+						errmsg("options \"partition_by\" and \"partitions\" go together"),
+						errhint("Give both the column and the number of partitions, or neither.")));
+	if (position < 0)
+		return;
+
+	OlapType type = table->engine.columns[position].type;
+
+	if (type != OLAP_INT16 && type != OLAP_INT32 && type != OLAP_INT64 && type != OLAP_TEXT &&
+		type != OLAP_UUID)
+		refuse_type(table, position, "partition_by", "It needs an integer, text, varchar or uuid.");
+}
+
 void
 definition_check(const Table *table)
 {
@@ -188,6 +209,7 @@ definition_check(const Table *table)
 		require_time(table, table->engine.time_column, "time_column");
 	for (int i = 0; i < table->engine.sort_by_count; i++)
 		require_native(table, table->engine.sort_by[i], "sort_by");
+	check_partitioning(table);
 }
 
 static bool
@@ -263,7 +285,12 @@ definition_rename_column(Oid relid, const char *old_name, const char *new_name)
 {
 	for (size_t i = 0; i < lengthof(options_that_name_columns); i++)
 		rename_in_option(relid, options_that_name_columns[i], old_name, new_name);
-	if (new_name == NULL || option_find(GetForeignTable(relid)->options, "topic") == NULL)
+
+	List *options = GetForeignTable(relid)->options;
+
+	if (option_find(options, "partition_by") == NULL && option_find(options, "partitions") != NULL)
+		set_table_option(relid, "partitions", NULL);
+	if (new_name == NULL || option_find(options, "topic") == NULL)
 		return;
 
 	/* The messages still have the old name. */

@@ -79,6 +79,7 @@ check_id(const char *name, const char *value)
 DEFINE_CHECK(storage_id)
 DEFINE_CHECK(segment_size)
 DEFINE_CHECK(segment_rows)
+DEFINE_CHECK(partitions)
 DEFINE_CHECK(encoding)
 DEFINE_CHECK(indexes)
 DEFINE_CHECK(missing)
@@ -170,8 +171,8 @@ static const OptionRule rules[] = {
 	{"flush_interval", ON_TABLE, check_duration},
 	{OPTION_STORAGE_ID, ON_TABLE, check_storage_id, .internal = true},
 	{OPTION_LAST_COLUMN_ID, ON_TABLE, check_id, .internal = true},
-	{"partition_by", ON_TABLE},
-	{"partitions", ON_TABLE},
+	{"partition_by", ON_TABLE, check_one_name},
+	{"partitions", ON_TABLE, check_partitions},
 	{"star_tree", ON_TABLE},
 	{"star_tree_leaf_rows", ON_TABLE},
 	{"retention", ON_TABLE},

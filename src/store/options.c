@@ -202,6 +202,12 @@ option_parse_segment_rows(const char *value)
 	return option_parse_count("segment_rows", value, 1, MAX_SEGMENT_ROWS);
 }
 
+uint32
+option_parse_partitions(const char *value)
+{
+	return option_parse_count("partitions", value, 1, 1024);
+}
+
 OlapEncoding
 option_parse_encoding(const char *value)
 {

@@ -31,6 +31,7 @@ extern List *option_parse_names(const char *name, const char *value);
 extern uint64 option_parse_storage_id(const char *value);
 extern int64 option_parse_segment_size(const char *value);
 extern int64 option_parse_segment_rows(const char *value);
+extern uint32 option_parse_partitions(const char *value);
 extern OlapEncoding option_parse_encoding(const char *value);
 extern uint32 option_parse_indexes(const char *value);
 extern OlapValue option_parse_missing(const char *value);

@@ -186,6 +186,18 @@ positions_named_by(const Table *table, const char *option, int *count)
 }
 
 static void
+describe_partitioning(Table *table)
+{
+	const char *partitions = option_find(table->options, "partitions");
+	int count;
+	const int *columns = positions_named_by(table, "partition_by", &count);
+	bool partitioned = count > 0 && partitions != NULL;
+
+	table->engine.partition_column = partitioned ? columns[0] : -1;
+	table->engine.partition_count = partitioned ? option_parse_partitions(partitions) : 0;
+}
+
+static void
 describe_options(Table *table)
 {
 	OlapTable *engine = &table->engine;
@@ -199,6 +211,7 @@ describe_options(Table *table)
 	engine->storage_id = option_parse_storage_id(value);
 	engine->time_column = time_count > 0 ? time_columns[0] : -1;
 	engine->sort_by = positions_named_by(table, "sort_by", &engine->sort_by_count);
+	describe_partitioning(table);
 
 	value = option_find(table->options, "segment_size");
 	engine->segment_size = value ? option_parse_segment_size(value) : DEFAULT_SEGMENT_SIZE;
@@ -343,5 +356,8 @@ table_with_columns(const Table *table, const AttrNumber *attnums, int count)
 	part->sort_by = sort_by;
 	part->sort_by_count = sorted;
 	part->time_column = position_among(table, whole->time_column, attnums, count);
+	part->partition_column = position_among(table, whole->partition_column, attnums, count);
+	if (part->partition_column < 0)
+		part->partition_count = 0;
 	return part;
 }

@@ -67,6 +67,9 @@ class Table:
             options["segment_rows"] = str(max(1, self.rows // random.choice([2, 3, 12])))
         if random.random() < 0.1:
             options["segment_size"] = random.choice(["64kB", "1MB"])
+        if random.random() < 0.25:
+            options["partition_by"] = random.choice(self.columns_of("int", "text", "uuid")).name
+            options["partitions"] = str(random.choice([1, 2, 5]))
         return options
 
     def _create(self) -> None:

@@ -36,6 +36,8 @@ typedef struct OlapTable {
   int time_column;
   int64_t segment_size;  // target stored bytes of a sealed segment
   int64_t segment_rows;  // most rows of a segment
+  int partition_column;
+  uint32_t partition_count;  // 0 if the table is not partitioned
 } OlapTable;
 
 // A row of the segment list. `summary` is all that pruning needs, and identifies the content.

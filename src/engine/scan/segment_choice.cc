@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/runtime/job.h"
+#include "engine/segment/partition.h"
 
 namespace olap {
 namespace {
@@ -35,6 +36,30 @@ OlapPruneCause rule_out(const Predicate& predicate, const Summary& summary) {
   return only_time ? OLAP_PRUNED_BY_TIME : OLAP_PRUNED_BY_MIN_MAX;
 }
 
+// For each partition of the table: whether a row of it can pass.
+std::vector<bool> possible_partitions(const Predicate& predicate, const OlapTable& table) {
+  const uint32_t count = table.partition_count;
+  if (predicate.kind == Predicate::Kind::kColumn) {
+    const OlapType type = table.columns[predicate.column].type;
+    const auto members =
+        predicate.column == table.partition_column ? predicate.values.members(type) : std::nullopt;
+    std::vector<bool> possible(count, !members);
+    for (const OlapValue& value : members.value_or(std::vector<OlapValue>())) {
+      possible[partition_of(type, value, count)] = true;
+    }
+    return possible;
+  }
+  const bool needs_all = predicate.kind == Predicate::Kind::kAnd;
+  std::vector<bool> possible(count, needs_all);
+  for (const Predicate& child : predicate.children) {
+    const std::vector<bool> own = possible_partitions(child, table);
+    for (uint32_t i = 0; i < count; ++i) {
+      possible[i] = needs_all ? possible[i] && own[i] : possible[i] || own[i];
+    }
+  }
+  return possible;
+}
+
 }  // namespace
 
 SegmentChoice choose_segments(const OlapScan& scan, const Predicate& predicate,
@@ -47,9 +72,17 @@ SegmentChoice choose_segments(const OlapScan& scan, const Predicate& predicate,
   for (const OlapColumn& column : std::span(table.columns, table.column_count)) {
     choice.shapes.push_back(shape_of(column.type, OlapValue{}));
   }
+  const std::vector<bool> partitions =
+      table.partition_count > 0 ? possible_partitions(predicate, table) : std::vector<bool>();
   for (const OlapSegment& segment : std::span(scan.segments, scan.segment_count)) {
     checkpoint();
     const Summary summary(table, segment);
+    if (const uint32_t partition = summary.header().partition; partition < partitions.size() &&
+                                                               !partitions[partition] &&
+                                                               summary.is_partitioned_as_table()) {
+      ++counters.pruned[OLAP_PRUNED_BY_PARTITION];
+      continue;
+    }
     if (const OlapPruneCause cause = rule_out(predicate, summary); cause != kKept) {
       ++counters.pruned[cause];
       continue;

@@ -258,6 +258,28 @@ std::optional<CodeSet> ValueSet::to_codes(const CodeBook& book) const {
   return codes;
 }
 
+std::optional<std::vector<OlapValue>> ValueSet::members(OlapType type) const {
+  constexpr Int128 kMaxRun = 64;
+  if (from_lowest_ || cuts_.size() % 2 == 1) {
+    return std::nullopt;
+  }
+  std::vector<OlapValue> values(has_null_ ? 1 : 0);
+  const Shape shape = widest_shape(type);
+  for (size_t i = 0; i < cuts_.size(); i += 2) {
+    const OrderKey& at = cuts_[i];
+    const OrderKey& after = cuts_[i + 1];
+    if (at.bytes != after.bytes || after.number - at.number > kMaxRun) {
+      return std::nullopt;
+    }
+    for (Int128 number = at.number; number < after.number; ++number) {
+      values.push_back(shape.form == Form::kBytes
+                           ? bytes_value(at.bytes)
+                           : word_value(shape, static_cast<int64_t>(number)));
+    }
+  }
+  return values;
+}
+
 std::optional<std::vector<uint64_t>> ValueSet::to_hashes(const ColumnSummary& column) const {
   const Shape& shape = column.shape;
   if ((has_null_ && column.null_count > 0) || blind_to(shape) || from_lowest_ ||

@@ -52,6 +52,9 @@ class ValueSet {
   // The hashes that a bloom filter would have for the members, if these are few and not NULL.
   [[nodiscard]] std::optional<std::vector<uint64_t>> to_hashes(const ColumnSummary& column) const;
 
+  // For a set of integers, text or uuids: its members, NULL among them, if they are few.
+  [[nodiscard]] std::optional<std::vector<OlapValue>> members(OlapType type) const;
+
  private:
   struct Step {
     OrderKey key;

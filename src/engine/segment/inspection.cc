@@ -9,7 +9,8 @@ namespace olap {
 namespace {
 
 bool is_current(const OlapTable& table, const Summary& summary) {
-  if (!summary.sealed() || summary.sort_count() != table.sort_by_count) {
+  if (!summary.sealed() || summary.sort_count() != table.sort_by_count ||
+      !summary.is_partitioned_as_table()) {
     return false;
   }
   for (int key = 0; key < table.sort_by_count; ++key) {

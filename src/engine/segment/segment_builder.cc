@@ -194,7 +194,7 @@ void SegmentBuilder::add_part(PartId id, Part part) {
   parts_.emplace_back(id, std::move(part));
 }
 
-void SegmentBuilder::finish(uint32_t row_count) {
+void SegmentBuilder::finish(uint32_t row_count, uint32_t partition) {
   // The same rows give the same bytes, whichever thread was first.
   std::ranges::sort(parts_, {}, [](const auto& entry) {
     return std::pair(entry.first.number, entry.first.kind);
@@ -211,10 +211,15 @@ void SegmentBuilder::finish(uint32_t row_count) {
   for (size_t key = 0; key < sort_ids.size(); ++key) {
     sort_ids[key] = table_->columns[table_->sort_by[key]].id;
   }
-  const SummaryHeader header{.sealed = sealed_ ? uint16_t{1} : uint16_t{0},
-                             .row_count = row_count,
-                             .chunk_count = chunks.chunk_count(),
-                             .hash = chunks.hash()};
+  const bool partitioned = sealed_ && table_->partition_count > 0;
+  const SummaryHeader header{
+      .sealed = sealed_ ? uint16_t{1} : uint16_t{0},
+      .row_count = row_count,
+      .chunk_count = chunks.chunk_count(),
+      .partition = partition,
+      .partition_count = partitioned ? table_->partition_count : 0,
+      .partition_column_id = partitioned ? table_->columns[table_->partition_column].id : 0,
+      .hash = chunks.hash()};
   const std::string summary = write_summary(header, columns, sort_ids);
 
   OlapNewSegment request{{summary.data(), summary.size()},

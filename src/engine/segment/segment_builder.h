@@ -27,8 +27,9 @@ class SegmentBuilder {
   // A column that was added, from which further parts can be computed.
   [[nodiscard]] const Column& column(int column) const { return *columns_[column]; }
 
-  // Asks the shim to store the chunks, and then to add the segment.
-  void finish(uint32_t row_count);
+  // Asks the shim to store the chunks, and then to add the segment. If it is sealed and the
+  // table is partitioned, all its rows belong to `partition`.
+  void finish(uint32_t row_count, uint32_t partition = 0);
 
  private:
   const OlapTable* table_;

@@ -214,6 +214,12 @@ uint32_t Summary::sort_column_id(int key) const {
   return load_id(bytes_.data() + sort_ids_offset(header_) + key * sizeof(uint32_t));
 }
 
+bool Summary::is_partitioned_as_table() const {
+  return header_.partition_count == table_->partition_count &&
+         (header_.partition_count == 0 ||
+          header_.partition_column_id == table_->columns[table_->partition_column].id);
+}
+
 void Summary::corrupt(std::string_view fault, int column) const {
   std::string message;
   if (column >= 0) {

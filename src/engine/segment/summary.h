@@ -32,7 +32,9 @@ struct SummaryHeader {
   uint32_t chunk_count = 0;
   uint32_t partition = 0;
   uint32_t partition_count = 0;  // 0 if the rows may belong to any partition
-  ContentHash hash;              // of the first chunk, which holds the checksums of the others
+  uint32_t partition_column_id = 0;
+  uint32_t unused = 0;
+  ContentHash hash;  // of the first chunk, which holds the checksums of the others
 };
 
 // How a column was written, for olap.columns and to tell when it is out of date.
@@ -78,6 +80,9 @@ class Summary {
   // the table's present sort_by, and may have been dropped.
   [[nodiscard]] int sort_count() const { return header_.sort_count; }
   [[nodiscard]] uint32_t sort_column_id(int key) const;
+
+  // True if the rows were split as the table's are now; or not at all, if it is not partitioned.
+  [[nodiscard]] bool is_partitioned_as_table() const;
 
   [[nodiscard]] const OlapTable& table() const { return *table_; }
   [[nodiscard]] int64_t segment_id() const { return segment_id_; }

@@ -9,6 +9,7 @@
 #include "engine/segment/cancellable_loop.h"
 #include "engine/segment/radix_sort.h"
 #include "engine/segment/segment_builder.h"
+#include "engine/write/partitioning.h"
 
 namespace olap {
 namespace {
@@ -140,14 +141,62 @@ void RowBuffer::flush(bool seal) {
   if (rows == 0) {
     return;
   }
+  CodedColumns coded(columns_.size());
+  if (!seal || table_->partition_count == 0) {
+    write_segment(rows, seal, 0, coded);
+    return;
+  }
+  const int key = table_->partition_column;
+  const CodedColumn& keys =
+      coded[key].emplace(columns_[key].take_codes(rows, {}, {table_->columns[key].encoding, true}));
+  const auto partitions = rows_by_partition(*table_, keys, rows);
+  const auto with_all = std::ranges::find(partitions, rows, &std::vector<uint32_t>::size);
+  if (with_all != partitions.end()) {
+    write_segment(rows, seal, with_all - partitions.begin(), coded);
+  } else {
+    write_partitions(rows, partitions, coded);
+  }
+}
+
+// Each goes through a buffer of its own, so that its dictionaries hold only its own values.
+void RowBuffer::write_partitions(uint32_t rows, std::span<const std::vector<uint32_t>> partitions,
+                                 CodedColumns& coded) {
+  std::vector<CodedColumn> whole(columns_.size());
+  for_each_column(whole.size(), rows, [&](int column) {
+    whole[column] = coded[column]
+                        ? std::move(*coded[column])
+                        : columns_[column].take_codes(rows, {}, {OLAP_ENCODING_AUTO, false});
+  });
+  for (uint32_t partition = 0; partition < partitions.size(); ++partition) {
+    const std::span<const uint32_t> own_rows = partitions[partition];
+    if (own_rows.empty()) {
+      continue;
+    }
+    RowBuffer own(*table_);
+    for_each_column(whole.size(), own_rows.size(), [&](int column) {
+      Arena arena;
+      for (size_t done = 0; done < own_rows.size(); done += kBatchRows, arena.reset()) {
+        checkpoint();
+        const size_t count = std::min<size_t>(kBatchRows, own_rows.size() - done);
+        auto* values = arena.allocate<OlapValue>(count);
+        read_values(whole[column], own_rows.subspan(done, count), arena, values);
+        own.set_next_rows(column, values, done, count);
+      }
+    });
+    CodedColumns none(whole.size());
+    own.write_segment(own_rows.size(), true, partition, none);
+  }
+}
+
+// `coded` has the columns whose codes were taken already, in an ordered book.
+void RowBuffer::write_segment(uint32_t rows, bool seal, uint32_t partition, CodedColumns& coded) {
   const std::span<const int> sort_by(table_->sort_by, seal ? table_->sort_by_count : 0);
-  std::vector<std::optional<CodedColumn>> coded(columns_.size());
   std::vector<const CodedColumn*> keys;
   for (const int key : sort_by) {
     if (!coded[key]) {
       coded[key] = columns_[key].take_codes(rows, {}, {table_->columns[key].encoding, true});
-      keys.push_back(&*coded[key]);
     }
+    keys.push_back(&*coded[key]);
   }
   const std::vector<uint32_t> order =
       keys.empty() ? std::vector<uint32_t>{} : sorted_order(keys, rows);
@@ -164,7 +213,7 @@ void RowBuffer::flush(bool seal) {
       add_indexes(builder, definition, builder.column(position), column.codes);
     }
   });
-  builder.finish(rows);
+  builder.finish(rows, partition);
 }
 
 }  // namespace olap

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "engine/abi/segment.h"
@@ -32,10 +34,17 @@ class RowBuffer {
   [[nodiscard]] int64_t estimate_stored_bytes() const;
   [[nodiscard]] bool fills_memory() const;
 
-  // Inside a job: writes the rows, if there are any, as a segment. The buffer is empty again.
+  // Inside a job: writes the rows, if there are any, as a segment, or sealed as one for each
+  // partition. The buffer is empty again.
   void flush(bool seal);
 
  private:
+  using CodedColumns = std::vector<std::optional<CodedColumn>>;
+
+  void write_segment(uint32_t rows, bool seal, uint32_t partition, CodedColumns& coded);
+  void write_partitions(uint32_t rows, std::span<const std::vector<uint32_t>> partitions,
+                        CodedColumns& coded);
+
   const OlapTable* table_;
   std::vector<ColumnBuffer> columns_;
   size_t row_count_ = 0;

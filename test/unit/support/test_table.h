@@ -74,7 +74,9 @@ struct TestTable {
                   .sort_by_count = 0,
                   .time_column = -1,
                   .segment_size = int64_t{128} << 20,
-                  .segment_rows = int64_t{1} << 21};
+                  .segment_rows = int64_t{1} << 21,
+                  .partition_column = -1,
+                  .partition_count = 0};
 };
 
 }  // namespace olap::test
