@@ -172,6 +172,10 @@ int Aggregation::finish() {
   if (merge_into_one_table()) {
     return 1;
   }
+  // A merge that outgrew the first worker's table has still used up the other workers.
+  std::erase_if(active, [this](const Worker* worker) {
+    return std::ranges::count(workers_, worker, &std::unique_ptr<Worker>::get) == 0;
+  });
   partitions_.resize(active.size());
   std::atomic<size_t> taken{0};
   on_each(true, [&](Worker* worker) {
