@@ -119,15 +119,20 @@ value_in_old_rows(Relation relation, AttrNumber attnum, List *commands)
 }
 
 void
-added_column_complete(const Table *before, AttrNumber attnum, List *commands)
+added_columns_complete(Oid relid, List *attnums, List *commands)
 {
-	definition_number_column(before->relid, attnum);
-	if (!table_has_rows(before))
+	ListCell *cell;
+
+	definition_number_columns(relid, attnums);
+	if (!table_has_rows(definition_of(relid)))
 		return;
 
-	Relation relation = relation_open(before->relid, NoLock);
-	char *value = value_in_old_rows(relation, attnum, commands);
+	Relation relation = relation_open(relid, NoLock);
+	List *values = NIL;
 
+	foreach(cell, attnums)
+		values =
+			lappend(values, value_in_old_rows(relation, (AttrNumber) lfirst_int(cell), commands));
 	relation_close(relation, NoLock);
-	set_column_option(before->relid, attnum, OPTION_MISSING, value);
+	set_column_options(relid, attnums, OPTION_MISSING, values);
 }

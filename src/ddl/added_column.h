@@ -1,10 +1,10 @@
 /* ADD COLUMN, without rewriting a segment. */
 #pragma once
 
-#include "store/table.h"
+#include "nodes/pg_list.h"
 
 /*
- * Gives the column its id, and the value that it has in the rows that `before` already had.
+ * Gives the columns their ids, and the value that each has in the rows already stored.
  * `commands` are the statement's AlterTableCmds, as they were parsed.
  */
-extern void added_column_complete(const Table *before, AttrNumber attnum, List *commands);
+extern void added_columns_complete(Oid relid, List *attnums, List *commands);

@@ -26,12 +26,13 @@ copy_attributes(Oid relid)
 }
 
 TableBefore *
-alter_remember(Oid relid)
+alter_remember(Oid relid, List *commands)
 {
 	TableBefore *before = palloc(sizeof(TableBefore));
 
 	before->table = definition_of(relid);
 	before->attributes = copy_attributes(relid);
+	before->commands = commands;
 	return before;
 }
 
@@ -180,6 +181,20 @@ follow_names(const Table *before, const Table *after)
 	}
 }
 
+static void
+follow_added_columns(const TableBefore *before, const Table *after)
+{
+	List *attnums = NIL;
+
+	for (int i = 0; i < after->engine.column_count; i++)
+	{
+		if (after->columns[i].attnum > before->attributes->natts)
+			attnums = lappend_int(attnums, after->columns[i].attnum);
+	}
+	if (attnums != NIL)
+		added_columns_complete(after->relid, attnums, before->commands);
+}
+
 static bool
 was_validated(TupleDesc before, const ConstrCheck *check)
 {
@@ -216,9 +231,13 @@ validate_new_constraints(Oid relid, TupleDesc before)
 }
 
 void
-alter_complete(const TableBefore *before, List *commands)
+alter_complete(const TableBefore *before)
 {
 	Oid relid = before->table->relid;
+
+	/* An event trigger may have dropped it. */
+	if (!table_is_olap(relid))
+		return;
 
 	/* First, for without it the table cannot be described. */
 	refuse_change(before->table->options, GetForeignTable(relid)->options, OPTION_STORAGE_ID);
@@ -229,12 +248,8 @@ alter_complete(const TableBefore *before, List *commands)
 	follow_owner_and_schema(before->table, after);
 	follow_names(before->table, after);
 	definition_check(definition_of(relid));
-	for (int i = 0; i < after->engine.column_count; i++)
-	{
-		if (after->columns[i].attnum > before->attributes->natts)
-			added_column_complete(before->table, after->columns[i].attnum, commands);
-	}
-	follow_stream(before->table, after, commands);
+	follow_added_columns(before, after);
+	follow_stream(before->table, after, before->commands);
 	validate_new_constraints(relid, before->attributes);
 	stores_link(relid);
 	table_announce_change(relid);

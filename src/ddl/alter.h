@@ -13,10 +13,10 @@ typedef struct TableBefore
 {
 	const Table *table;
 	TupleDesc attributes;
+	List *commands; /* the AlterTableCmds that are run on it since, as they were parsed */
 } TableBefore;
 
 /* For a table that the caller has locked. */
-extern TableBefore *alter_remember(Oid relid);
+extern TableBefore *alter_remember(Oid relid, List *commands);
 
-/* `commands` are the statement's AlterTableCmds, as they were parsed. */
-extern void alter_complete(const TableBefore *before, List *commands);
+extern void alter_complete(const TableBefore *before);

@@ -56,10 +56,27 @@ set_table_option(Oid relid, const char *name, const char *value)
 	CommandCounterIncrement();
 }
 
-void
-set_column_option(Oid relid, AttrNumber attnum, const char *name, const char *value)
+static void
+write_column_option(Oid relid, AttrNumber attnum, const char *name, const char *value)
 {
 	set_option(AttributeRelationId, SearchSysCacheCopyAttNum(relid, attnum),
 			   Anum_pg_attribute_attfdwoptions, name, value);
+}
+
+void
+set_column_option(Oid relid, AttrNumber attnum, const char *name, const char *value)
+{
+	write_column_option(relid, attnum, name, value);
+	CommandCounterIncrement();
+}
+
+void
+set_column_options(Oid relid, List *attnums, const char *name, List *values)
+{
+	ListCell *attnum;
+	ListCell *value;
+
+	forboth(attnum, attnums, value, values)
+		write_column_option(relid, (AttrNumber) lfirst_int(attnum), name, lfirst(value));
 	CommandCounterIncrement();
 }

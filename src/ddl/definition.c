@@ -29,34 +29,40 @@ definition_of(Oid relid)
 }
 
 void
-definition_number_column(Oid relid, AttrNumber attnum)
+definition_number_columns(Oid relid, List *attnums)
 {
 	const char *last = option_find(GetForeignTable(relid)->options, OPTION_LAST_COLUMN_ID);
-	int64 last_id =
-		option_parse_count(OPTION_LAST_COLUMN_ID, last ? last : "", 0, PG_INT32_MAX - 1);
-	char *id = psprintf("%d", (int) last_id + 1);
+	int id = (int) option_parse_count(OPTION_LAST_COLUMN_ID, last ? last : "", 0,
+									  PG_INT32_MAX - list_length(attnums));
+	List *ids = NIL;
+	ListCell *cell;
 
-	set_table_option(relid, OPTION_LAST_COLUMN_ID, id);
-	set_column_option(relid, attnum, OPTION_COLUMN_ID, id);
-	set_column_option(relid, attnum, OPTION_MISSING, NULL);
+	foreach(cell, attnums)
+	{
+		ids = lappend(ids, psprintf("%d", ++id));
+		set_column_option(relid, (AttrNumber) lfirst_int(cell), OPTION_MISSING, NULL);
+	}
+	set_column_options(relid, attnums, OPTION_COLUMN_ID, ids);
+	set_table_option(relid, OPTION_LAST_COLUMN_ID, psprintf("%d", id));
 }
 
 static void
 assign_ids(Oid relid)
 {
-	Relation relation = relation_open(relid, NoLock);
-	int column_count = RelationGetNumberOfAttributes(relation);
+	List *attnums = NIL;
 	uint64 storage_id;
 
-	/* While it is open, each change would rebuild its cache entry. */
-	relation_close(relation, NoLock);
 	if (!pg_strong_random(&storage_id, sizeof(storage_id)))
 		elog(ERROR, "could not generate a random storage id");
 	set_table_option(relid, OPTION_STORAGE_ID,
 					 psprintf("%016llx", (unsigned long long) storage_id));
 	set_table_option(relid, OPTION_LAST_COLUMN_ID, "0");
-	for (int attnum = 1; attnum <= column_count; attnum++)
-		definition_number_column(relid, (AttrNumber) attnum);
+
+	const Table *table = definition_of(relid);
+
+	for (int i = 0; i < table->engine.column_count; i++)
+		attnums = lappend_int(attnums, table->columns[i].attnum);
+	definition_number_columns(relid, attnums);
 }
 
 void

@@ -9,8 +9,8 @@ extern const Table *definition_of(Oid relid);
 /* Gives a new table its ids and stores; or, if it has a storage id, takes it as restored. */
 extern void definition_create(Oid relid);
 
-/* Gives a new column the next id, and no value for older rows. */
-extern void definition_number_column(Oid relid, AttrNumber attnum);
+/* Gives new columns the next ids, and no value for older rows. */
+extern void definition_number_columns(Oid relid, List *attnums);
 
 /* That the options name columns that suit them, and that every type can be stored. */
 extern void definition_check(const Table *table);

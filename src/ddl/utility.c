@@ -17,6 +17,7 @@
 #include "bridge/settings.h"
 #include "ddl/alter.h"
 #include "ddl/definition.h"
+#include "ddl/targets.h"
 #include "ddl/type_change.h"
 #include "ddl/utility.h"
 #include "ddl/validation.h"
@@ -33,10 +34,11 @@ typedef struct DroppedColumn
 typedef struct Changes
 {
 	MemoryContext memory;
-	Oid target;     /* of an ALTER, or InvalidOid */
-	List *commands; /* its AlterTableCmds, as they were parsed */
-	List *altered;  /* a TableBefore for each olap table that it may reach */
-	List *created;  /* the OIDs of relations */
+	const struct Changes *outer; /* of the statement that is running this one, or NULL */
+	Oid target;                  /* of an ALTER, or InvalidOid */
+	List *commands;              /* its AlterTableCmds, as they were parsed */
+	List *altered;               /* a TableBefore for each olap table that it may reach */
+	List *created;               /* the OIDs of relations */
 	List *dropped_columns;
 } Changes;
 
@@ -84,51 +86,51 @@ on_object_access(ObjectAccessType access, Oid catalog, Oid object, int attnum, v
 	}
 }
 
-/* Whether the relation is an olap table or has one below it. Takes no lock. */
+/*
+ * An event trigger runs its DDL while the table is between two states. The statement that fired it
+ * looks at the table afterwards, and so follows the trigger's changes with its own. False if no
+ * running statement has the table.
+ */
 static bool
-reaches_olap_table(Oid relid)
+leave_to_outer_statement(const Changes *changes, Oid relid)
 {
-	List *relids = find_all_inheritors(relid, NoLock, NULL);
 	ListCell *cell;
 
-	foreach(cell, relids)
+	for (const Changes *outer = changes->outer; outer != NULL; outer = outer->outer)
 	{
-		if (table_is_olap(lfirst_oid(cell)))
+		if (list_member_oid(outer->created, relid))
 			return true;
+		foreach(cell, outer->altered)
+		{
+			TableBefore *before = lfirst(cell);
+
+			if (before->table->relid != relid)
+				continue;
+
+			MemoryContext caller = MemoryContextSwitchTo(outer->memory);
+
+			before->commands = list_concat_copy(before->commands, copyObject(changes->commands));
+			MemoryContextSwitchTo(caller);
+			return true;
+		}
 	}
 	return false;
 }
 
-static bool
-may_have_children(Oid relid)
-{
-	return get_rel_relkind(relid) == RELKIND_PARTITIONED_TABLE || has_subclass(relid);
-}
-
-/* Takes the locks that the statement is about to take, after the same check of ownership. */
-static void
+/* Returns the OIDs of the olap tables that the statement may change. */
+static List *
 remember_tables(Changes *changes, RangeVar *name, LOCKMODE lock, bool recurse)
 {
-	changes->target = RangeVarGetRelid(name, NoLock, true);
-	if (!OidIsValid(changes->target) ||
-		!(table_is_olap(changes->target) || (recurse && may_have_children(changes->target))))
-		return;
-
-	changes->target =
-		RangeVarGetRelidExtended(name, lock, RVR_MISSING_OK, RangeVarCallbackOwnsRelation, NULL);
-	if (!OidIsValid(changes->target))
-		return;
-
-	List *relids = recurse && reaches_olap_table(changes->target)
-					   ? find_all_inheritors(changes->target, lock, NULL)
-					   : list_make1_oid(changes->target);
+	List *relids = lock_olap_targets(name, lock, recurse, &changes->target);
 	ListCell *cell;
 
 	foreach(cell, relids)
 	{
-		if (table_is_olap(lfirst_oid(cell)))
-			changes->altered = lappend(changes->altered, alter_remember(lfirst_oid(cell)));
+		if (!leave_to_outer_statement(changes, lfirst_oid(cell)))
+			changes->altered =
+				lappend(changes->altered, alter_remember(lfirst_oid(cell), changes->commands));
 	}
+	return relids;
 }
 
 static AlterTableCmd *
@@ -163,15 +165,16 @@ static void
 before_alter_table(Changes *changes, AlterTableStmt *statement)
 {
 	changes->commands = copyObject(statement->cmds);
-	remember_tables(changes, statement->relation, AlterTableGetLockLevel(statement->cmds),
-					statement->relation->inh && changes_children(statement->cmds));
 
-	const AlterTableCmd *retype = find_command(changes->commands, AT_AlterColumnType);
+	List *relids =
+		remember_tables(changes, statement->relation, AlterTableGetLockLevel(statement->cmds),
+						(statement->relation->inh || statement->objtype == OBJECT_TYPE) &&
+							changes_children(statement->cmds));
 
-	if (retype != NULL && changes->altered != NIL)
+	if (relids != NIL && find_command(changes->commands, AT_AlterColumnType) != NULL)
 		ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 						errmsg("cannot change the type of a column of olap table \"%s\"",
-							   ((TableBefore *) linitial(changes->altered))->table->engine.name),
+							   get_rel_name(linitial_oid(relids))),
 						errhint("Create a table with the new type, and fill it with INSERT ... "
 								"SELECT.")));
 }
@@ -316,7 +319,7 @@ after_statement(const Changes *changes, Node *statement)
 	foreach(cell, changes->dropped_columns)
 		after_dropped_column(lfirst(cell));
 	foreach(cell, changes->altered)
-		alter_complete(lfirst(cell), changes->commands);
+		alter_complete(lfirst(cell));
 
 	if (IsA(statement, AlterTableStmt) && OidIsValid(changes->target))
 		after_alter_table(changes);
@@ -361,7 +364,7 @@ process_utility(PlannedStmt *plan, const char *text, bool read_only_tree,
 	ProcessUtility_hook_type next =
 		next_process_utility ? next_process_utility : standard_ProcessUtility;
 	Changes *outer = current_changes;
-	Changes changes = {.memory = CurrentMemoryContext};
+	Changes changes = {.memory = CurrentMemoryContext, .outer = outer};
 
 	/* pg_upgrade recreates tables that are complete, and brings their stores' files. */
 	if (!is_followed(plan->utilityStmt) || IsBinaryUpgrade ||

@@ -10,9 +10,11 @@
 #include "catalog/pg_class.h"
 #include "catalog/pg_foreign_table.h"
 #include "catalog/pg_type.h"
+#include "commands/event_trigger.h"
 #include "commands/tablecmds.h"
-#include "executor/spi.h"
 #include "miscadmin.h"
+#include "tcop/tcopprot.h"
+#include "tcop/utility.h"
 #include "utils/builtins.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
@@ -157,18 +159,30 @@ stores_activate(const Table *table)
 	table_announce_change(table->relid);
 }
 
+/* As subcommands, which event triggers do not see: one might alter a store apart from its table. */
 static void
 execute_as_owner(const Table *table, const char *sql)
 {
+	List *statements = pg_parse_query(sql);
+	ListCell *cell;
 	Oid user;
 	int security;
 
 	GetUserIdAndSecContext(&user, &security);
 	SetUserIdAndSecContext(table->owner, security | SECURITY_LOCAL_USERID_CHANGE);
-	SPI_connect();
-	if (SPI_execute(sql, false, 0) != SPI_OK_UTILITY)
-		elog(ERROR, "could not run: %s", sql);
-	SPI_finish();
+	foreach(cell, statements)
+	{
+		PlannedStmt *plan = makeNode(PlannedStmt);
+
+		plan->commandType = CMD_UTILITY;
+		plan->utilityStmt = lfirst_node(RawStmt, cell)->stmt;
+		plan->stmt_location = -1;
+		EventTriggerInhibitCommandCollection();
+		ProcessUtility(plan, sql, false, PROCESS_UTILITY_SUBCOMMAND, NULL, NULL, None_Receiver,
+					   NULL);
+		EventTriggerUndoInhibitCommandCollection();
+		CommandCounterIncrement();
+	}
 	SetUserIdAndSecContext(user, security);
 }
 
