@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "access/heaptoast.h"
 #include "access/htup_details.h"
 #include "access/sysattr.h"
 #include "executor/tuptable.h"
@@ -44,27 +45,66 @@ choose_rows(int64 total, int wanted)
 	return (OlapSample){positions, count};
 }
 
+/* The rows that were read, each of which had the same `chance` of being kept. */
+typedef struct Sample
+{
+	HeapTuple *rows;
+	int count;
+	int64 bytes;
+	double chance;
+} Sample;
+
+static void
+drop_half(Sample *sample)
+{
+	int kept = 0;
+
+	for (int i = 0; i < sample->count; i++)
+	{
+		if (pg_prng_bool(&pg_global_prng_state))
+			sample->rows[kept++] = sample->rows[i];
+		else
+		{
+			sample->bytes -= sample->rows[i]->t_len;
+			heap_freetuple(sample->rows[i]);
+		}
+	}
+	sample->count = kept;
+	sample->chance /= 2;
+}
+
+/*
+ * A heap's sample only points to its large values, while this one holds them. So that it needs no
+ * more memory than a heap's can, it has fewer rows if they are wide.
+ */
 static int
-read_sample(RowReader *reader, TupleDesc attributes, HeapTuple *rows)
+read_sample(RowReader *reader, TupleDesc attributes, HeapTuple *rows, int wanted)
 {
 	TupleTableSlot *slot = MakeSingleTupleTableSlot(attributes, &TTSOpsVirtual);
 	MemoryContext row_memory =
 		AllocSetContextCreate(CurrentMemoryContext, "olap sampled row", ALLOCSET_DEFAULT_SIZES);
-	int count = 0;
+	int64 max_bytes = (int64) wanted * (int64) TOAST_TUPLE_THRESHOLD;
+	Sample sample = {.rows = rows, .chance = 1};
 
 	while (row_reader_next(reader))
 	{
+		CHECK_FOR_INTERRUPTS();
+		if (pg_prng_double(&pg_global_prng_state) >= sample.chance)
+			continue;
+
 		MemoryContext caller = MemoryContextSwitchTo(row_memory);
 
-		CHECK_FOR_INTERRUPTS();
 		row_reader_fill(reader, slot);
 		MemoryContextSwitchTo(caller);
-		rows[count++] = ExecCopySlotHeapTuple(slot);
+		rows[sample.count] = ExecCopySlotHeapTuple(slot);
+		sample.bytes += rows[sample.count++]->t_len;
 		MemoryContextReset(row_memory);
+		while (sample.bytes > max_bytes && sample.count > 1)
+			drop_half(&sample);
 	}
 	ExecDropSingleTupleTableSlot(slot);
 	MemoryContextDelete(row_memory);
-	return count;
+	return sample.count;
 }
 
 static int
@@ -78,7 +118,7 @@ acquire_sample(Relation relation, int level, HeapTuple *rows, int wanted, double
 	Bitmapset *whole_row =
 		bms_make_singleton(InvalidAttrNumber - FirstLowInvalidHeapAttributeNumber);
 	RowReader *reader = row_reader_begin(table, snapshot, list, whole_row, &sample);
-	int count = read_sample(reader, RelationGetDescr(relation), rows);
+	int count = read_sample(reader, RelationGetDescr(relation), rows, wanted);
 
 	row_reader_end(reader);
 	UnregisterSnapshot(snapshot);

@@ -122,3 +122,16 @@ def test_partitions_share_one_budget(new_cluster):
     db.execute("INSERT INTO p SELECT k, k || repeat('x', 2000) FROM generate_series(1, 100000) k")
     assert peak_memory_mb(db.info.backend_pid) - before < 80  # of 200 MB loaded
     assert db.rows("SELECT count(*), sum(k) FROM p") == [(100000, 5000050000)]
+
+
+def test_sample_of_wide_rows_is_small_and_uniform(db, connect):
+    db.execute("CREATE FOREIGN TABLE wide (k int, pad text) SERVER olap")
+    db.execute("INSERT INTO wide SELECT k, repeat('x', 50000) FROM generate_series(1, 6000) k")
+    fresh = connect()
+    fresh.set("default_statistics_target", "20")
+    before = peak_memory_mb(fresh.info.backend_pid)
+    fresh.execute("BEGIN; ANALYZE wide")
+    assert peak_memory_mb(fresh.info.backend_pid) - before < 100  # the rows have 300 MB
+    assert fresh.value("SELECT reltuples FROM pg_class WHERE relname = 'wide'") == 6000
+    median = "SELECT (histogram_bounds::text::int[])[11] FROM pg_stats WHERE tablename = 'wide'"
+    assert 1500 < fresh.value(f"{median} AND attname = 'k'") < 4500
