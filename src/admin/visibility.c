@@ -8,6 +8,7 @@
 #include "utils/snapmgr.h"
 
 #include "admin/visibility.h"
+#include "bridge/subtransaction.h"
 #include "modify/writer.h"
 #include "store/lifecycle.h"
 
@@ -25,6 +26,34 @@ is_visible(Oid relid, bool owned_only)
 		   pg_attribute_aclcheck_all(relid, user, ACL_SELECT, ACLMASK_ALL) == ACLCHECK_OK;
 }
 
+typedef struct Visit
+{
+	ReturnSetInfo *result;
+	Relation relation;
+	TableRowsFunction add_rows;
+} Visit;
+
+static void
+add_rows_of_table(void *state)
+{
+	const Visit *visit = state;
+	const Table *table = table_describe(visit->relation);
+
+	if (stores_exist(table))
+		visit->add_rows(visit->result, visit->relation, table);
+}
+
+/* Any owner can break a table's stores, which must not take the views away from everyone. */
+static void
+report_broken_table(ErrorData *error)
+{
+	if (error->sqlerrcode != ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE &&
+		error->sqlerrcode != ERRCODE_DATA_CORRUPTED)
+		ReThrowError(error);
+	ereport(WARNING, (errcode(error->sqlerrcode), errmsg("%s", error->message),
+					  errdetail("The table is left out of the view.")));
+}
+
 static void
 visit(ReturnSetInfo *result, Oid relid, TableRowsFunction add_rows)
 {
@@ -34,11 +63,13 @@ visit(ReturnSetInfo *result, Oid relid, TableRowsFunction add_rows)
 		return;
 	if (!RELATION_IS_OTHER_TEMP(relation))
 	{
-		const Table *table = table_describe(relation);
-
 		writers_flush_for_reader(relid, GetActiveSnapshot());
-		if (stores_exist(table))
-			add_rows(result, relation, table);
+
+		ErrorData *error =
+			try_in_subtransaction(add_rows_of_table, &(Visit){result, relation, add_rows});
+
+		if (error != NULL)
+			report_broken_table(error);
 	}
 	relation_close(relation, NoLock);
 }

@@ -14,8 +14,8 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
-#include "utils/resowner.h"
 
+#include "bridge/subtransaction.h"
 #include "modify/loader.h"
 
 struct Loader
@@ -23,6 +23,8 @@ struct Loader
 	Relation relation;
 	Writer *writer;
 	MemoryContext attempt_memory;
+	const RowSource *source; /* this and the next two: of the running loader_insert() */
+	size_t row_count;
 	size_t next_row;
 };
 
@@ -131,17 +133,18 @@ insert_row(Loader *loader, const RowSource *source, Attempt *attempt)
 }
 
 static void
-insert_while_there_is_room(Loader *loader, const RowSource *source, size_t count)
+insert_while_there_is_room(void *state)
 {
+	Loader *loader = state;
 	Attempt attempt = begin_attempt(loader->relation);
 	MemoryContext caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(attempt.executor));
 
 	do
 	{
 		CHECK_FOR_INTERRUPTS();
-		insert_row(loader, source, &attempt);
+		insert_row(loader, loader->source, &attempt);
 		ResetPerTupleExprContext(attempt.executor);
-	} while (++loader->next_row < count && !writer_needs_room(loader->writer));
+	} while (++loader->next_row < loader->row_count && !writer_needs_room(loader->writer));
 	MemoryContextSwitchTo(caller);
 	FreeExecutorState(attempt.executor);
 }
@@ -168,40 +171,26 @@ is_fault_of_row(int code)
 
 /* Returns the error of the row at `next_row`, or NULL. */
 static ErrorData *
-attempt_rows(Loader *loader, const RowSource *source, size_t count)
+attempt_rows(Loader *loader)
 {
-	MemoryContext caller = CurrentMemoryContext;
-	ResourceOwner owner = CurrentResourceOwner;
-	ErrorData *volatile error = NULL;
-
 	MemoryContextReset(loader->attempt_memory);
-	BeginInternalSubTransaction(NULL);
-	MemoryContextSwitchTo(loader->attempt_memory);
-	PG_TRY();
-	{
-		insert_while_there_is_room(loader, source, count);
-		ReleaseCurrentSubTransaction();
-	}
-	PG_CATCH();
-	{
-		MemoryContextSwitchTo(loader->attempt_memory);
-		error = CopyErrorData();
-		FlushErrorState();
-		RollbackAndReleaseCurrentSubTransaction();
-	}
-	PG_END_TRY();
+
+	MemoryContext caller = MemoryContextSwitchTo(loader->attempt_memory);
+	ErrorData *error = try_in_subtransaction(insert_while_there_is_room, loader);
+
 	MemoryContextSwitchTo(caller);
-	CurrentResourceOwner = owner;
 	return error;
 }
 
 void
 loader_insert(Loader *loader, const RowSource *source, size_t count)
 {
+	loader->source = source;
+	loader->row_count = count;
 	loader->next_row = 0;
 	while (loader->next_row < count)
 	{
-		ErrorData *error = attempt_rows(loader, source, count);
+		ErrorData *error = attempt_rows(loader);
 
 		if (error != NULL && !is_fault_of_row(error->sqlerrcode))
 			ReThrowError(error);

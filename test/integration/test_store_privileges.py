@@ -84,3 +84,14 @@ def test_stream_server_needs_usage(db, connect, roles):
         owner.execute(
             "CREATE FOREIGN TABLE t (k int) SERVER olap OPTIONS (topic 't', stream_server 'kafka')"
         )
+
+
+@pytest.mark.parametrize("damage", ["ALTER TABLE {} ADD x int", "UPDATE {} SET sealed = NULL"])
+def test_broken_table_leaves_the_views_to_the_others(db, connect, roles, segments, damage):
+    db.execute("CREATE FOREIGN TABLE sound (k int) SERVER olap; INSERT INTO sound VALUES (1)")
+    connect(roles[0]).execute(damage.format(segments))
+    warnings = []
+    db.add_notice_handler(lambda notice: warnings.append(notice.message_primary))
+    for view in ("tables", "segments", "columns"):
+        assert db.column(f"SELECT table_name::text FROM olap.{view}") == ["sound"]
+        assert 'olap table "t"' in warnings.pop()
