@@ -89,12 +89,9 @@ NodePtr make_integer_division(bool modulo, OlapType type, const NodePtr& left,
                                        in.within(second, {-1, -1})))) {
       throw_out_of_range(type);
     }
-    int64_t* out = in.divide(first, second, small);
-    if (modulo) {
-      kernels().multiply(out, second, in.size(), out);
-      kernels().subtract(first, out, in.size(), out);
-    }
-    return out;
+    const int64_t* quotients = in.divide(first, second, small);
+    return modulo ? in.zip(kernels().subtract, first, in.zip(kernels().multiply, quotients, second))
+                  : quotients;
   };
   const Shape shape{.type = OLAP_INT64, .range = interval.clamp()};
   return make_checked(

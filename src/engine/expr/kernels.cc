@@ -28,10 +28,8 @@ void unary(const In* values, uint32_t size, Out* HWY_RESTRICT out) {
   }
 }
 
-// `out` may be one of the operands.
 template <auto Operation, typename In, typename Out>
-void binary(const In* left, const In* right, uint32_t size, Out* out) {
-#pragma GCC ivdep
+void binary(const In* left, const In* right, uint32_t size, Out* HWY_RESTRICT out) {
   for (size_t i = 0; i < size; ++i) {
     out[i] = Operation(left[i], right[i]);
   }
@@ -111,8 +109,8 @@ void fill(int64_t value, uint32_t size, int64_t* out) {
   }
 }
 
-void affine(const int64_t* words, int64_t factor, int64_t offset, uint32_t size, int64_t* out) {
-#pragma GCC ivdep
+void affine(const int64_t* words, int64_t factor, int64_t offset, uint32_t size,
+            int64_t* HWY_RESTRICT out) {
   for (size_t i = 0; i < size; ++i) {
     out[i] = words[i] * factor + offset;
   }
@@ -129,8 +127,7 @@ void divide_small(const int64_t* left, const int64_t* right, uint32_t size, int6
 }
 
 void select(const uint8_t* flags, const int64_t* where_set, const int64_t* elsewhere, uint32_t size,
-            int64_t* out) {
-#pragma GCC ivdep
+            int64_t* HWY_RESTRICT out) {
   for (size_t i = 0; i < size; ++i) {
     const int64_t mask = -static_cast<int64_t>(flags[i]);
     out[i] = (where_set[i] & mask) | (elsewhere[i] & ~mask);

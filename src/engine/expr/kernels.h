@@ -1,7 +1,7 @@
 // The loops under the expressions, compiled for each instruction set and chosen at run time.
 //
-// They may read and write up to kSimdPadding bytes past the end of an array. Integers wrap around,
-// and no value traps. *Flags* are bytes that are 0 or 1.
+// They may read and write up to kSimdPadding bytes past the end of an array. No output overlaps an
+// input. Integers wrap around, and no value traps. *Flags* are bytes that are 0 or 1.
 #pragma once
 
 #include <cstddef>

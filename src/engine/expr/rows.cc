@@ -114,7 +114,7 @@ void Patchwork::blend(const uint8_t* flags, const Vector& piece) {
       out[row] = (flags[row] != 0 ? piece.bytes() : out)[row];
     }
   } else {
-    auto* out = values_ != nullptr ? static_cast<int64_t*>(values_) : rows_.allocate<int64_t>();
+    auto* out = rows_.allocate<int64_t>();
     kernels().select(flags, piece.words(), result_.words(), rows_.size(), out);
     result_.values = values_ = out;
   }

@@ -158,12 +158,12 @@ TEST(HostCall, StaysRightWhenItsResultsOutgrowMemory) {
       OLAP_TEXT, {bench.column(OLAP_INT32, cycle(0, 2000, 8000))}, [&](const OlapValue* arguments) {
         return std::vector{bytes_value(std::string_view(long_text).substr(arguments->integer))};
       });
-  const Settings usual = settings();
+  Settings usual = settings();
   configure({.max_threads = 2, .query_memory = 1 << 20, .cache_directory = ""});
   const auto outcome = bench.run(bench.function(OLAP_LENGTH, OLAP_INT32, {call}));
   bench.host_rows = 0;
   const auto texts = bench.run(call);
-  configure(usual);
+  configure(std::move(usual));
   EXPECT_GT(bench.host_rows, 2 * 2000);
   for (size_t row = 0; row < 8000; ++row) {
     ASSERT_EQ(outcome.values[row].integer, 2000 - row % 2000);
