@@ -12,7 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from bench import chart, scaling, serving, storage
+from bench import chart, leaf_rows, scaling, serving, storage
 from bench.report import Report, readable
 from bench.suites import SUITES, read_suite, run_suite
 from bench.workspace import Workspace
@@ -30,9 +30,10 @@ MEASUREMENTS = {
     "load": storage.load,
     "cold": scaling.cold,
     "growth": scaling.growth,
+    "leaf_rows": leaf_rows.measure,
 }
 PARTS = [*SUITES, *MEASUREMENTS]
-ON_DEMAND = ["join", "growth"]
+ON_DEMAND = ["join", "growth", "leaf_rows"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -41,7 +42,7 @@ def parse_arguments() -> argparse.Namespace:
         "parts",
         nargs="*",
         default=[part for part in PARTS if part not in ON_DEMAND],
-        help=f"of {', '.join(PARTS)}; by default all but {' and '.join(ON_DEMAND)}",
+        help=f"of {', '.join(PARTS)}; by default all but {', '.join(ON_DEMAND)}",
     )
     for option, explanation in {
         "--systems": "for suites, beside duckdb and olap; default: clickhouse, for lookup heap too",
@@ -96,8 +97,10 @@ def save(part: str, report: Report, workspace: Workspace) -> None:
         "versions": {name: version(name) for name in ("duckdb", "chdb-core")},
     }
     path.write_text(json.dumps(results, indent=1) + "\n")
+    folder = REPOSITORY / "docs" if workspace.rows == DEFAULT_ROWS else workspace.directory
+    if part == "leaf_rows":
+        (folder / "star-tree.svg").write_text(leaf_rows.draw(report, workspace.rows))
     if part in chart.CHARTED_SUITES:
-        folder = REPOSITORY / "docs" if workspace.rows == DEFAULT_ROWS else workspace.directory
         (folder / "benchmarks.svg").write_text(chart.draw(results))
 
 

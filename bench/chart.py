@@ -50,9 +50,13 @@ def draw(results: dict[str, Any]) -> str:
                         name, {s: measured[s] for s in SYSTEMS if s in measured}, y
                     )
                     y += len(SYSTEMS) * BAR_HEIGHT + GAP
+    return document(shapes, y + GAP)
+
+
+def document(shapes: list[str], height: int) -> str:
     return "\n".join(
         [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{y + GAP}" '
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" '
             'font-family="sans-serif" font-size="12">',
             '<rect width="100%" height="100%" fill="white"/>',
             *shapes,

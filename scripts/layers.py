@@ -7,10 +7,10 @@ from pathlib import Path
 # Lowest first. A file may include its own layer and those before it.
 ENGINE_LAYERS = [
     *("abi", "runtime", "numeric", "values", "sketch", "segment", "index"),
-    *("expr", "scan", "sort", "group", "query", "write", "stream"),
+    *("expr", "scan", "sort", "group", "cube", "query", "write", "stream"),
 ]
 SHIM_LAYERS = [
-    *("bridge", "store", "expression", "aggregates", "modify", "ddl"),
+    *("bridge", "store", "expression", "aggregates", "star", "modify", "ddl"),
     *("executor", "planner", "stream", "workers", "admin"),
 ]
 ENGINE_HEADER = "engine/olap_engine.h"

@@ -15,6 +15,7 @@
 #include "modify/routine.h"
 #include "modify/writer.h"
 #include "planner/planner.h"
+#include "star/trees.h"
 #include "store/privileges.h"
 #include "workers/workers.h"
 
@@ -36,6 +37,7 @@ _PG_init(void)
 	settings_init();
 	shared_memory_init();
 	table_cache_init();
+	star_trees_init();
 	store_privileges_init();
 	writers_init();
 	utility_hooks_init();

@@ -13,6 +13,9 @@
 #include "bridge/codec.h"
 #include "ddl/catalog.h"
 #include "ddl/definition.h"
+#include "star/rename.h"
+#include "star/syntax.h"
+#include "star/trees.h"
 #include "store/lifecycle.h"
 #include "store/options.h"
 
@@ -211,6 +214,8 @@ definition_check(const Table *table)
 		check_column(table, i);
 	for (size_t i = 0; i < lengthof(options_that_name_columns); i++)
 		check_names(table, options_that_name_columns[i]);
+	if (star_trees_unknown_column(table) != NULL)
+		refuse_unknown_column(table, OPTION_STAR_TREE, star_trees_unknown_column(table));
 	if (table->engine.time_column >= 0)
 		require_time(table, table->engine.time_column, "time_column");
 	for (int i = 0; i < table->engine.sort_by_count; i++)
@@ -286,11 +291,22 @@ rename_in_option(Oid relid, const char *option, const char *old_name, const char
 		set_table_option(relid, option, value.len > 0 ? value.data : NULL);
 }
 
+static void
+rename_in_star_trees(Oid relid, const char *old_name, const char *new_name)
+{
+	const char *value = option_find(GetForeignTable(relid)->options, OPTION_STAR_TREE);
+	const char *renamed = value != NULL ? star_rename_column(value, old_name, new_name) : NULL;
+
+	if (renamed != value)
+		set_table_option(relid, OPTION_STAR_TREE, renamed);
+}
+
 void
 definition_rename_column(Oid relid, const char *old_name, const char *new_name)
 {
 	for (size_t i = 0; i < lengthof(options_that_name_columns); i++)
 		rename_in_option(relid, options_that_name_columns[i], old_name, new_name);
+	rename_in_star_trees(relid, old_name, new_name);
 
 	List *options = GetForeignTable(relid)->options;
 

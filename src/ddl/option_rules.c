@@ -10,6 +10,7 @@
 
 #include "bridge/error.h"
 #include "ddl/option_rules.h"
+#include "star/syntax.h"
 #include "store/options.h"
 
 #define MAX_TOPIC_LENGTH 249
@@ -83,6 +84,18 @@ DEFINE_CHECK(partitions)
 DEFINE_CHECK(encoding)
 DEFINE_CHECK(indexes)
 DEFINE_CHECK(missing)
+
+static void
+check_star_tree(const char *name, const char *value)
+{
+	star_parse(value);
+}
+
+static void
+check_leaf_rows(const char *name, const char *value)
+{
+	star_parse_leaf_rows(value);
+}
 
 static void
 check_topic(const char *name, const char *value)
@@ -163,6 +176,8 @@ static const OptionRule rules[] = {
 	{"segment_size", ON_TABLE, check_segment_size},
 	{"segment_rows", ON_TABLE, check_segment_rows},
 	{"seal_after", ON_TABLE, check_duration},
+	{OPTION_STAR_TREE, ON_TABLE, check_star_tree},
+	{OPTION_LEAF_ROWS, ON_TABLE, check_leaf_rows},
 	{"topic", ON_TABLE, check_topic},
 	{"stream_server", ON_TABLE, check_not_empty},
 	{"format", ON_TABLE, check_format},
@@ -173,8 +188,6 @@ static const OptionRule rules[] = {
 	{OPTION_LAST_COLUMN_ID, ON_TABLE, check_id, .internal = true},
 	{"partition_by", ON_TABLE, check_one_name},
 	{"partitions", ON_TABLE, check_partitions},
-	{"star_tree", ON_TABLE},
-	{"star_tree_leaf_rows", ON_TABLE},
 	{"retention", ON_TABLE},
 	{"tablespace", ON_TABLE},
 	{"primary_key", ON_TABLE},

@@ -10,5 +10,6 @@
 #include "engine/abi/query.h"
 #include "engine/abi/segment.h"
 #include "engine/abi/sketch.h"
+#include "engine/abi/star_tree.h"
 #include "engine/abi/stream.h"
 #include "engine/abi/value.h"

@@ -34,6 +34,8 @@ counters_add_job(Counters *counters, OlapJob *job)
 	for (int cause = 0; cause < OLAP_PRUNE_CAUSES; cause++)
 		totals->segments_pruned[cause] += stats.segments_pruned[cause];
 	totals->segments_matched += stats.segments_matched;
+	totals->star_tree_segments += stats.star_tree_segments;
+	totals->star_tree_records += stats.star_tree_records;
 	totals->pages_skipped += stats.pages_skipped;
 	totals->entries_in_filter += stats.entries_in_filter;
 	totals->entries_after_filter += stats.entries_after_filter;
@@ -94,6 +96,11 @@ counters_explain(const Counters *counters, ExplainState *explain)
 	ExplainPropertyInteger("Segments Total", NULL, totals->segments_total, explain);
 	explain_pruning(totals->segments_pruned, explain);
 	ExplainPropertyInteger("Segments Matched", NULL, totals->segments_matched, explain);
+	if (totals->star_tree_segments > 0)
+	{
+		ExplainPropertyInteger("Star-Tree Segments", NULL, totals->star_tree_segments, explain);
+		ExplainPropertyInteger("Star-Tree Records", NULL, totals->star_tree_records, explain);
+	}
 	ExplainPropertyInteger("Pages Skipped", NULL, totals->pages_skipped, explain);
 	ExplainPropertyInteger("Entries Scanned In Filter", NULL, totals->entries_in_filter, explain);
 	ExplainPropertyInteger("Entries Scanned After Filter", NULL, totals->entries_after_filter,

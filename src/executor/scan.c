@@ -9,6 +9,7 @@
 #include "bridge/codec.h"
 #include "bridge/settings.h"
 #include "executor/engine_plan.h"
+#include "star/trees.h"
 #include "store/segments.h"
 
 /* Where one column of the engine's rows goes. */
@@ -78,6 +79,21 @@ open_source(RunningScan *scan, Snapshot snapshot)
 		.segment_count = list->count,
 		.use_indexes = olap_enable_indexes,
 	};
+}
+
+/* For each execution, as it depends on the session's time zone. */
+static OlapStarTreeUse
+find_star_tree_use(const RunningScan *scan)
+{
+	const PlanStep *step = scan->plan.root;
+
+	while (step->input != NULL && step->input->kind != OLAP_PLAN_SCAN)
+		step = step->input;
+	if (step->kind != OLAP_PLAN_GROUP)
+		return (OlapStarTreeUse){0};
+	return star_trees_use(
+		scan->table, step->input->attributes,
+		list_make3(step->input->expressions, step->expressions, step->aggregates));
 }
 
 static void
@@ -165,6 +181,7 @@ start_job(ForeignScanState *node)
 	scan->started = true;
 	scan->job = job_create();
 	MemoryContextSwitchTo(job_memory(scan->job));
+	scan->source.star_trees = find_star_tree_use(scan);
 	if (scan->plan.join_keys != NULL)
 		read_join_keys(node, scan->plan.join_keys);
 

@@ -54,6 +54,8 @@ implied_bounds(OlapTranslator *translator, Node *condition)
 		bounds = lappend(bounds,
 						 build_comparison(OLAP_LESS, column,
 										  build_integer(column->type, time + bucket.span + slack)));
+	for (int i = 0; i < list_length(bounds); i++)
+		((OlapExpr *) list_nth(bounds, i))->implied = true;
 	return bounds;
 }
 

@@ -11,6 +11,7 @@
 
 #include "optimizer/optimizer.h"
 
+#include "expression/comparison.h"
 #include "expression/grain.h"
 #include "expression/host.h"
 #include "expression/whole_number.h"
@@ -263,6 +264,24 @@ is_too_fine(Node *node, const Grain *grain)
 	return grain->cuts.width < USECS_PER_MINUTE && !recognize_bucket(node, &bucket);
 }
 
+/* True if it only shifts, buckets and compares the time. */
+static bool
+never_fails(Node *node, Node *time)
+{
+	Bucket bucket;
+	Shift shift;
+	Comparison comparison;
+
+	if (IsA(node, Const) || equal(node, time))
+		return true;
+	if (recognize_bucket(node, &bucket))
+		return never_fails(bucket.time, time);
+	if (recognize_shift(node, &shift))
+		return never_fails(shift.time, time);
+	return recognize_comparison(node, &comparison) && never_fails(comparison.left, time) &&
+		   never_fails(comparison.right, time);
+}
+
 OlapExpr *
 translate_time_call(OlapTranslator *translator, Node *node)
 {
@@ -276,6 +295,7 @@ translate_time_call(OlapTranslator *translator, Node *node)
 	OlapGrain *cuts = palloc(sizeof(OlapGrain));
 
 	*cuts = grain.cuts;
+	cuts->never_fails = never_fails(node, grain.time);
 	for (int i = 0; i < cuts->zone_count; i++)
 		cuts->zones[i] = add_zone_function(translator, grain.zones[i]);
 	call->grain = cuts;

@@ -175,6 +175,7 @@ encode_buffer(Writer *writer)
 		segment_serve_writes(job, create_sink(writer));
 	else
 		staged_serve_writes(job, &writer->staged);
+	job_serve(job, OLAP_REQUEST_EVALUATE, writer->table->serve_evaluate, writer->table->star_trees);
 	MemoryContextSwitchTo(caller);
 
 	begin_transit(writer);

@@ -36,6 +36,7 @@ merge_build(const Table *table, Snapshot snapshot, const SegmentList *list, cons
 	for (int i = 0; i < count; i++)
 		created = Min(created, list->infos[positions[i]].created);
 	segment_serve_reads(job, table, snapshot);
+	job_serve(job, OLAP_REQUEST_EVALUATE, table->serve_evaluate, table->star_trees);
 	segment_serve_writes(job, segment_sink_create(table, GetCurrentCommandId(true), created));
 	MemoryContextSwitchTo(caller);
 

@@ -32,6 +32,7 @@ typedef struct CacheEntry
 } CacheEntry;
 
 void (*table_changed_hook)(Oid relid);
+void (*table_describe_hook)(Table *table, TupleDesc attributes);
 
 static HTAB *cache;
 
@@ -247,6 +248,7 @@ describe(Relation relation)
 	table->engine.database = MyDatabaseId;
 	describe_columns(table, RelationGetDescr(relation));
 	describe_options(table);
+	table_describe_hook(table, RelationGetDescr(relation));
 
 	table->state = palloc0(sizeof(TableState));
 	for (StoreKind kind = 0; kind < STORE_KINDS; kind++)
@@ -353,6 +355,7 @@ table_with_columns(const Table *table, const AttrNumber *attnums, int count)
 	*part = *whole;
 	part->columns = columns;
 	part->column_count = count;
+	part->star_tree_count = 0;
 	part->sort_by = sort_by;
 	part->sort_by_count = sorted;
 	part->time_column = position_among(table, whole->time_column, attnums, count);

@@ -17,17 +17,23 @@ typedef struct Table
 	Oid relid;
 	Oid schema;
 	Oid owner;
-	OlapTable engine;           /* every column that is not dropped, in attribute order */
-	const TableColumn *columns; /* beside engine.columns */
-	List *options;              /* of DefElem: see option_find() */
-	int64 seal_after;           /* microseconds */
-	int64 flush_interval;       /* microseconds */
-	struct TableState *state;   /* private to store/ */
+	OlapTable engine;             /* every column that is not dropped, in attribute order */
+	const TableColumn *columns;   /* beside engine.columns */
+	List *options;                /* of DefElem: see option_find() */
+	int64 seal_after;             /* microseconds */
+	int64 flush_interval;         /* microseconds */
+	struct StarTrees *star_trees; /* private to star/; NULL without the option */
+	/* Serves OLAP_REQUEST_EVALUATE, given star_trees, for a job that seals segments. */
+	void (*serve_evaluate)(void *star_trees, void *request);
+	struct TableState *state; /* private to store/ */
 } Table;
 
 /* Called when a segment is added to the table, and after DDL on it or its stores. */
 extern void (*table_changed_hook)(Oid relid);
 extern void table_announce_change(Oid relid);
+
+/* Completes a new description with its star-trees, in the description's memory. */
+extern void (*table_describe_hook)(Table *table, TupleDesc attributes);
 
 extern void table_cache_init(void);
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
 
+from differential.cubes import cube
 from differential.dashboards import DASHBOARD_WEIGHTS
 from differential.expressions import Expressions
 from differential.grammar import ZONES
@@ -13,7 +14,7 @@ from differential.shapes import SHAPE_WEIGHTS
 from differential.tables import LEAST_MEMORY, Table
 
 Shape = Callable[[Query], None]
-WEIGHTS: dict[Shape, float] = {**SHAPE_WEIGHTS, **DASHBOARD_WEIGHTS}
+WEIGHTS: dict[Shape, float] = {**SHAPE_WEIGHTS, **DASHBOARD_WEIGHTS, cube: 12}
 
 SETTINGS = {
     "TimeZone": ["UTC"] * 3 + ZONES,

@@ -19,6 +19,8 @@ class Query:
     is_pushable: bool = True
     # Expressions of the WHERE clause that another condition may spare from being evaluated.
     skippable: list[str] = field(default_factory=list)
+    # The number of a star-tree that must serve in every segment that has it.
+    star_tree: int | None = None
     # Those that the shape needs; the others are drawn at random.
     settings: dict[str, str] = field(default_factory=dict)
 

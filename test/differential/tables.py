@@ -12,6 +12,7 @@ from differential.datatypes import (
     DataType,
     literal,
 )
+from differential.star_trees import draw_star_tree
 
 PAGE_ROWS = 32_768
 # By seed, so that any ten seeds in a row cover all sizes.
@@ -22,7 +23,7 @@ SEAL = "SELECT olap.seal('twin.t')"
 
 
 def options_clause(options: dict[str, str]) -> str:
-    listed = ", ".join(f"{name} '{value}'" for name, value in options.items())
+    listed = ", ".join(f"{name} $${value}$$" for name, value in options.items())
     return f" OPTIONS ({listed})" if listed else ""
 
 
@@ -38,6 +39,7 @@ class Table:
         for kind in kinds + random.sample(NATIVE_TYPES, 3) + random.sample(OTHER_TYPES, 3):
             self.columns.append(self._new_column(kind))
         self._options = self._draw_options()
+        self._draw_star_trees(Random(f"trees {seed}"))
         self.script = [*PRELUDE, "CREATE SCHEMA heap", "CREATE SCHEMA twin"]
         self._create()
         self._load()
@@ -71,6 +73,15 @@ class Table:
             options["partition_by"] = random.choice(self.columns_of("int", "text", "uuid")).name
             options["partitions"] = str(random.choice([1, 2, 5]))
         return options
+
+    def _draw_star_trees(self, random: Random) -> None:
+        lasting = self.columns[1 : 1 + len(USUAL_FAMILIES)]
+        self.star_trees = [draw_star_tree(random, lasting) for _ in range(random.randint(0, 3))]
+        if self.star_trees:
+            self._options["star_tree"] = "; ".join(tree.sql for tree in self.star_trees)
+        elif random.random() < 0.7:
+            self._options["star_tree"] = "auto"
+        self._options["star_tree_leaf_rows"] = random.choice(["1", "3", "20", "1000"])
 
     def _create(self) -> None:
         plain = ", ".join(column.definition for column in self.columns)

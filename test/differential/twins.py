@@ -62,7 +62,8 @@ class Twins:
     def fault(self, case: Case) -> str | None:
         """Says what olap does wrong in this case, if anything."""
         on_olap = self._run_all(case, "twin")
-        fallback = self._fallback(case) if isinstance(on_olap[0], Result) else None
+        ran = isinstance(on_olap[0], Result)
+        fallback = (self._fallback(case) or self._unused_tree(case)) if ran else None
         for execution, heap in enumerate(self._run_all(case, "heap")):
             olap = on_olap[execution]
             if isinstance(heap, Result) and isinstance(olap, Result):
@@ -134,6 +135,20 @@ class Twins:
             return None
         heap_text, olap_text = (o.text if isinstance(o, Failure) else "none" for o in (heap, olap))
         return f"error: heap has {heap_text}; olap has {olap_text}"
+
+    def _unused_tree(self, case: Case) -> str | None:
+        if case.query.star_tree is None or not case.query.is_pushable:
+            return None
+        unbuilt = self._db.value(
+            "SELECT count(*) FROM olap.star_trees WHERE tree = %s AND state <> 'built'",
+            [case.query.star_tree],
+        )
+        for node in self._db.olap_nodes(case.plannable(0), analyze=True):
+            served = node.get("Star-Tree Segments", 0)
+            self.tally["star-tree"] += served > 0
+            if node["Segments Total"] - node["Segments Pruned"] - served > unbuilt:
+                return f"fallback: star-tree {case.query.star_tree} was not used"
+        return None
 
     def _fallback(self, case: Case) -> str | None:
         if not case.query.is_pushable:

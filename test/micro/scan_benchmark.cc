@@ -91,7 +91,8 @@ void measure(benchmark::State& state, MemoryStore& store, TestTable& table,
                       segments.data(),
                       static_cast<int>(segments.size()),
                       {filters.data(), static_cast<int>(filters.size())},
-                      true};
+                      true,
+                      {}};
   const auto run = [&] {
     Scan scan(plan);
     scan.open();

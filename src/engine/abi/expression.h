@@ -91,7 +91,8 @@ typedef struct OlapGrain {
   // False: the width must be narrowed until it divides the phase, and the starts and offsets of all
   // the zones' periods.
   bool local;
-  int64_t reach;  // the zones matter up to this far from the argument
+  int64_t reach;     // the zones matter up to this far from the argument
+  bool never_fails;  // for a time from `min` to `max`
 } OlapGrain;
 
 typedef enum OlapComparison {
@@ -138,6 +139,7 @@ typedef struct OlapExpr {
   // argument, it gives an integer within these, of scale 0.
   int64_t whole_min;
   int64_t whole_max;
+  bool implied;  // of a scan's filter: it follows from the others
 } OlapExpr;
 
 // Asks for a host function's value on each row of `arguments`.
@@ -149,4 +151,5 @@ typedef struct OlapEvaluate {
   const OlapValue* results;  // the shim's answer
   // For a function that returns a set: row i has the results from ends[i - 1] up to ends[i].
   const size_t* ends;
+  bool failed;  // the shim's answer, in place of results, if it has caught the function's error
 } OlapEvaluate;

@@ -16,6 +16,7 @@ typedef struct OlapScan {
   int segment_count;
   OlapExprList filters;  // all must hold; one that can fail sees only rows that passed those before
   bool use_indexes;
+  OlapStarTreeUse star_trees;  // for a grouping directly above
 } OlapScan;
 
 // Each has the result type of PostgreSQL's aggregate of that name on the argument's type.
@@ -128,6 +129,8 @@ typedef struct OlapQueryStats {
   int64_t segments_total;
   int64_t segments_pruned[OLAP_PRUNE_CAUSES];
   int64_t segments_matched;
+  int64_t star_tree_segments;  // that were answered from a tree
+  int64_t star_tree_records;
   int64_t pages_skipped;
   int64_t entries_in_filter;
   int64_t entries_after_filter;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/abi/job.h"
+#include "engine/abi/star_tree.h"
 
 typedef enum OlapEncoding {
   OLAP_ENCODING_AUTO,
@@ -37,7 +38,9 @@ typedef struct OlapTable {
   int64_t segment_size;  // target stored bytes of a sealed segment
   int64_t segment_rows;  // most rows of a segment
   int partition_column;
-  uint32_t partition_count;  // 0 if the table is not partitioned
+  uint32_t partition_count;        // 0 if the table is not partitioned
+  const OlapStarTree* star_trees;  // building them may ask for OLAP_REQUEST_EVALUATE
+  int star_tree_count;
 } OlapTable;
 
 // A row of the segment list. `summary` is all that pruning needs, and identifies the content.
@@ -72,7 +75,8 @@ typedef struct OlapNewSegment {
 // A longer value is refused.
 enum { OLAP_MAX_VALUE_BYTES = 256 * 1024 * 1024 };
 
-// Buffers rows in memory. It copies the table's description and the rows' bytes.
+// Buffers rows in memory. It copies the rows' bytes and the table's description, but for its
+// star-trees, which must outlive it and its jobs.
 typedef struct OlapWriter OlapWriter;
 
 OLAP_API OlapWriter* olap_writer_create(const OlapTable* table, OlapError* error);
@@ -91,7 +95,8 @@ OLAP_API OlapJob* olap_writer_flush(OlapWriter* writer, bool seal, OlapError* er
 OLAP_API OlapJob* olap_merge_start(const OlapTable* table, const OlapSegment* segments,
                                    int segment_count, bool seal, OlapError* error);
 
-// False for a segment that is open, or was sealed with another order, encoding or indexes.
+// False for a segment that is open, or was sealed with another order, encoding, indexes or
+// star-trees.
 OLAP_API bool olap_segment_is_current(const OlapTable* table, const OlapSegment* segment);
 
 // Segments store these numbers: never change one.
@@ -117,6 +122,10 @@ typedef struct OlapColumnUsage {
 // Adds what the segment stores to `usage`, which has an entry for each column. Reads no chunk.
 OLAP_API bool olap_segment_add_usage(const OlapTable* table, const OlapSegment* segment,
                                      OlapColumnUsage* usage, OlapError* error);
+
+// What the segment has of the table's tree number `tree`. Reads no chunk.
+OLAP_API bool olap_segment_star_tree(const OlapTable* table, const OlapSegment* segment, int tree,
+                                     OlapStarTreeSummary* summary, OlapError* error);
 
 OLAP_API int64_t olap_cached_bytes(uint32_t database, uint64_t storage_id);
 // Removes a table's files from the cache. Always safe: they are read again when needed.

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <utility>
 
+#include "engine/runtime/error.h"
 #include "engine/runtime/job.h"
 
 namespace olap {
@@ -147,8 +148,14 @@ const OlapValue* HostFunction::ask_host(Tuples tuples, Arena& arena) const {
   request.argument_count = static_cast<int>(argument_shapes_.size());
   request.row_count = tuples.count;
   Vector answers;
-  ask(OLAP_REQUEST_EVALUATE, &request,
-      [&] { answers = from_values(request.results, 1, shape_, tuples.count, arena); });
+  ask(OLAP_REQUEST_EVALUATE, &request, [&] {
+    if (!request.failed) {
+      answers = from_values(request.results, 1, shape_, tuples.count, arena);
+    }
+  });
+  if (request.failed) {
+    throw Error(sqlstate::kInvalidParameter, "a function raised an error");
+  }
   return Rows(tuples.count, arena).tuples(&answers, {&shape_, 1});
 }
 

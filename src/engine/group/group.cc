@@ -66,7 +66,9 @@ class SetBatch final : public CachingBatch {
 
 class Group final : public Operator {
  public:
-  Group(std::unique_ptr<Operator> input, const OlapGrouping& plan) : input_(std::move(input)) {
+  Group(std::unique_ptr<Operator> input, const OlapGrouping& plan,
+        std::unique_ptr<Preaggregation> records)
+      : input_(std::move(input)), records_(std::move(records)) {
     ExpressionPool pool(input_->shapes());
     std::vector<ExpressionPtr> keys;
     for (const OlapExpr* key : std::span(plan.keys.items, plan.keys.count)) {
@@ -92,8 +94,13 @@ class Group final : public Operator {
   }
 
   int open() override {
+    if (records_ != nullptr) {
+      add_records();
+    }
     const int workers = input_->open();
-    resources_.files = std::vector<LazyFile>(workers);
+    if (records_ == nullptr) {
+      resources_.files = std::vector<LazyFile>(workers);
+    }
     run_parallel(workers, [this](int worker) {
       while (Batch* batch = input_->next(worker)) {
         for (const PlacedSet& placed : sets_) {
@@ -127,6 +134,15 @@ class Group final : public Operator {
     size_t set = 0;
   };
 
+  void add_records() {
+    resources_.files = std::vector<LazyFile>(settings().max_threads);
+    records_->run([this](int worker, Batch& batch) {
+      for (const PlacedSet& placed : sets_) {
+        placed.set->add_records(worker, batch);
+      }
+    });
+  }
+
   void add_set(uint64_t key_bits, const std::vector<ExpressionPtr>& keys,
                const std::vector<CompiledAggregate>& aggregates) {
     PlacedSet placed{nullptr, {}, static_cast<int32_t>(sets_.size())};
@@ -140,8 +156,8 @@ class Group final : public Operator {
         shapes_[key].nullable = true;
       }
     }
-    placed.set =
-        std::make_unique<GroupingSet>(own_keys, aggregates, input_->max_rows(), resources_);
+    placed.set = std::make_unique<GroupingSet>(own_keys, aggregates, input_->max_rows(), resources_,
+                                               records_.get());
     // An aggregate's shapes in the sets differ only in whether they allow NULL.
     for (size_t aggregate = 0; aggregate < aggregates.size(); ++aggregate) {
       placed.columns.push_back(static_cast<int>(own_keys.size() + aggregate));
@@ -154,6 +170,7 @@ class Group final : public Operator {
   }
 
   std::unique_ptr<Operator> input_;
+  std::unique_ptr<Preaggregation> records_;  // or nullptr
   AggregationResources resources_;
   std::vector<PlacedSet> sets_;
   std::vector<Shape> shapes_;
@@ -162,8 +179,9 @@ class Group final : public Operator {
 
 }  // namespace
 
-std::unique_ptr<Operator> make_group(std::unique_ptr<Operator> input, const OlapGrouping& plan) {
-  return std::make_unique<Group>(std::move(input), plan);
+std::unique_ptr<Operator> make_group(std::unique_ptr<Operator> input, const OlapGrouping& plan,
+                                     std::unique_ptr<Preaggregation> records) {
+  return std::make_unique<Group>(std::move(input), plan, std::move(records));
 }
 
 }  // namespace olap

@@ -33,9 +33,19 @@ class GroupingSet::ResultBatch final : public CachingBatch {
 
 GroupingSet::GroupingSet(std::vector<ExpressionPtr> keys,
                          std::span<const CompiledAggregate> aggregates, uint64_t max_rows,
-                         AggregationResources& resources)
+                         AggregationResources& resources, Preaggregation* records)
     : feed_(std::move(keys)) {
   StateBuilder states(max_rows, !feed_.keys().empty());
+  if (records != nullptr) {
+    record_feed_.emplace(feed_.keys());
+  }
+  auto connect_records = [&, next = size_t{0}](const OlapAggregate* aggregate) mutable {
+    for (; records != nullptr && next < states.parts().size(); ++next) {
+      if (states.parts()[next].input.feed == &feed_) {
+        records->connect(states.parts()[next], aggregate, *record_feed_);
+      }
+    }
+  };
   std::vector<Shape> key_shapes;
   for (const ExpressionPtr& key : feed_.keys()) {
     key_shapes.push_back(key->shape());
@@ -44,6 +54,7 @@ GroupingSet::GroupingSet(std::vector<ExpressionPtr> keys,
                            ? AggregateResult{key->shape(), nullptr}
                            : plan_extreme(true, {&feed_, nullptr, key}, states));
   }
+  connect_records(nullptr);
   for (const CompiledAggregate& aggregate : aggregates) {
     const OlapAggregateKind kind = aggregate.plan->kind;
     const bool repeats_matter =
@@ -53,6 +64,7 @@ GroupingSet::GroupingSet(std::vector<ExpressionPtr> keys,
                                : AggregateInput{&feed_, aggregate.filter, aggregate.argument};
     input.collation = aggregate.plan->collation;
     results_.push_back(plan_aggregate(*aggregate.plan, input, states));
+    connect_records(aggregate.plan);
   }
   std::ranges::transform(results_, std::back_inserter(shapes_), &AggregateResult::shape);
   // A DISTINCT aggregate without a filter brings every group with it.
@@ -96,9 +108,9 @@ AggregateInput GroupingSet::distinct_input(const CompiledAggregate& aggregate, u
           .may_miss_groups = distinct.filter != nullptr};
 }
 
-void GroupingSet::add(int worker, Batch& batch) {
+void GroupingSet::add(int worker, const Feed& feed, Batch& batch) {
   if (feeds_directly_) {
-    aggregation_->add(worker, feed_, batch);
+    aggregation_->add(worker, feed, batch);
   }
   for (const auto& distinct : distincts_) {
     if (Batch* rows = distinct->filter ? rows_passing(*distinct->filter, batch) : &batch) {

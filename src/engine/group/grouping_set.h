@@ -12,6 +12,7 @@
 
 #include "engine/group/aggregates.h"
 #include "engine/group/aggregation.h"
+#include "engine/group/preaggregation.h"
 
 namespace olap {
 
@@ -24,13 +25,16 @@ struct CompiledAggregate {
 class GroupingSet {
  public:
   GroupingSet(std::vector<ExpressionPtr> keys, std::span<const CompiledAggregate> aggregates,
-              uint64_t max_rows, AggregationResources& resources);
+              uint64_t max_rows, AggregationResources& resources,
+              Preaggregation* records = nullptr);
   ~GroupingSet();
 
   // The result's columns: the keys, then the aggregates.
   [[nodiscard]] std::span<const Shape> shapes() const { return shapes_; }
 
-  void add(int worker, Batch& batch);
+  void add(int worker, Batch& batch) { add(worker, feed_, batch); }
+  // For a batch of the preaggregation.
+  void add_records(int worker, Batch& batch) { add(worker, *record_feed_, batch); }
   // See Aggregation::finish.
   int finish();
   // A batch in the arena, or nullptr at the end.
@@ -40,11 +44,13 @@ class GroupingSet {
   struct Distinct;
   class ResultBatch;
 
+  void add(int worker, const Feed& feed, Batch& batch);
   AggregateInput distinct_input(const CompiledAggregate& aggregate, uint64_t max_rows,
                                 AggregationResources& resources);
   [[nodiscard]] Vector read(int column, const States& records, Arena& arena) const;
 
   Feed feed_;
+  std::optional<Feed> record_feed_;
   std::vector<std::unique_ptr<Distinct>> distincts_;
   bool feeds_directly_ = true;
   std::vector<AggregateResult> results_;  // without a reader for a key that keeps its value

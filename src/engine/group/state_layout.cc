@@ -6,26 +6,6 @@
 namespace olap {
 namespace {
 
-// An argument's values without the NULLs, and their groups.
-struct Present {
-  States groups;
-  Vector values;
-};
-
-Present evaluate_present(const Expression* argument, const States& groups, Batch& batch) {
-  const Vector values = argument != nullptr ? argument->evaluate(batch) : Vector{};
-  if (values.nulls == nullptr) {
-    return {groups, values};
-  }
-  Arena& arena = batch.arena();
-  auto* present = arena.allocate<uint8_t>(batch.size());
-  std::transform(values.nulls, values.nulls + batch.size(), present,
-                 [](uint8_t is_null) { return is_null ^ 1; });
-  const Positions positions = positions_of(present, batch.size(), arena);
-  return {groups.subset(positions, arena),
-          gather({values.values}, argument->shape().form, positions, arena)};
-}
-
 template <typename Entry>
 Entry& find_or_add(std::vector<Entry>& entries, const ExpressionPtr& expression) {
   const auto found = std::ranges::find(entries, expression, &Entry::expression);
@@ -33,6 +13,17 @@ Entry& find_or_add(std::vector<Entry>& entries, const ExpressionPtr& expression)
 }
 
 }  // namespace
+
+Present without_nulls(const States& groups, const Vector& values, Form form, Arena& arena) {
+  if (values.nulls == nullptr) {
+    return {groups, values};
+  }
+  auto* present = arena.allocate<uint8_t>(groups.size);
+  std::transform(values.nulls, values.nulls + groups.size, present,
+                 [](uint8_t is_null) { return is_null ^ 1; });
+  const Positions positions = positions_of(present, groups.size, arena);
+  return {groups.subset(positions, arena), gather({values.values}, form, positions, arena)};
+}
 
 Batch* rows_passing(const Expression& filter, Batch& batch) {
   const Positions positions = positions_of(filter.test(batch), batch.size(), batch.arena());
@@ -62,6 +53,10 @@ void StateLayout::merge(const States& into, const States& from) const {
 
 void Feed::connect(const ExpressionPtr& filter, const ExpressionPtr& argument, Slot slot) {
   find_or_add(find_or_add(filters_, filter).arguments, argument).slots.push_back(slot);
+}
+
+void Feed::connect(const ExpressionPtr& filter, Update update) {
+  find_or_add(filters_, filter).updates.push_back(std::move(update));
 }
 
 // Only a count has no argument.
@@ -94,6 +89,9 @@ void Feed::update(const States& groups, Batch& batch) const {
     for (const Argument& argument : filter.arguments) {
       add_argument(argument, passing, *rows);
     }
+    for (const Update& update : filter.updates) {
+      update(passing, *rows);
+    }
   }
 }
 
@@ -107,7 +105,10 @@ void Feed::add_argument(const Argument& argument, const States& groups, Batch& b
       continue;
     }
     if (!present) {
-      present = evaluate_present(argument.expression.get(), groups, batch);
+      const Expression* expression = argument.expression.get();
+      present = expression == nullptr ? Present{groups, {}}
+                                      : without_nulls(groups, expression->evaluate(batch),
+                                                      expression->shape().form, batch.arena());
     }
     slot.accumulator->add(present->groups.from_word(slot.word), present->values, batch.arena());
   }

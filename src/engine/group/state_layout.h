@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "engine/expr/expression.h"
@@ -30,6 +31,14 @@ class StateLayout {
   uint32_t words_ = 0;
 };
 
+// An argument's values without the NULLs, and their groups.
+struct Present {
+  States groups;
+  Vector values;
+};
+
+Present without_nulls(const States& groups, const Vector& values, Form form, Arena& arena);
+
 // The rows for which the filter is true, or nullptr if there are none.
 Batch* rows_passing(const Expression& filter, Batch& batch);
 
@@ -41,6 +50,10 @@ class Feed {
   // The slot receives the argument's values that are not NULL, from the rows that pass the filter.
   // Either may be nullptr.
   void connect(const ExpressionPtr& filter, const ExpressionPtr& argument, Slot slot);
+
+  // It is given the rows that pass the filter, and their groups.
+  using Update = std::function<void(const States& groups, Batch& batch)>;
+  void connect(const ExpressionPtr& filter, Update update);
 
   [[nodiscard]] const std::vector<ExpressionPtr>& keys() const { return keys_; }
 
@@ -61,6 +74,7 @@ class Feed {
   struct Filter {
     ExpressionPtr expression;
     std::vector<Argument> arguments;
+    std::vector<Update> updates{};
   };
 
   static void add_argument(const Argument& argument, const States& groups, Batch& batch);

@@ -27,15 +27,6 @@ void merge_by_adding(const States& into, const States& from) {
   for_each_state(into, [from](int64_t* state, uint32_t row) { *state += *from[row]; });
 }
 
-void add_wide(int64_t* state, Int128 addend) {
-  const Int128 sum = read_wide(state) + addend;
-  std::memcpy(state, &sum, sizeof sum);
-}
-
-int scale_shift(const Shape& shape) {
-  return shape.form == Form::kMixedDecimal ? kDisplayScaleBits : 0;
-}
-
 size_t count_values(Batch& batch, int column) {
   return batch.code_book(column)->shape.nullable
              ? kernels::count_nonzero_codes(batch.codes(column), batch.size())

@@ -24,6 +24,16 @@ inline Int128 read_wide(const int64_t* state) {
   return sum;
 }
 
+inline void add_wide(int64_t* state, Int128 addend) {
+  const Int128 sum = read_wide(state) + addend;
+  std::memcpy(state, &sum, sizeof sum);
+}
+
+// What a word is shifted by, to be the number that a sum adds.
+inline int scale_shift(const Shape& shape) {
+  return shape.form == Form::kMixedDecimal ? kDisplayScaleBits : 0;
+}
+
 // The state is the word XOR this, which makes the wanted word the greatest unsigned number.
 inline uint64_t extreme_flip(bool greatest) {
   constexpr uint64_t kSignBit = uint64_t{1} << 63;

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "engine/cube/cube.h"
 #include "engine/group/group.h"
 #include "engine/query/result_stream.h"
 #include "engine/query/row_operators.h"
@@ -58,8 +59,12 @@ class Query final : public JobBody {
         return make_projection(build(*plan.input), plan.expressions);
       case OLAP_PLAN_UNNEST:
         return make_unnest(build(*plan.input), *plan.unnest);
-      case OLAP_PLAN_GROUP:
-        return make_group(build(*plan.input), plan.grouping);
+      case OLAP_PLAN_GROUP: {
+        std::unique_ptr<Operator> input = build(*plan.input);
+        const bool of_scan = plan.input->kind == OLAP_PLAN_SCAN;
+        return make_group(std::move(input), plan.grouping,
+                          of_scan ? make_cube(*scan_, plan.input->scan, plan.grouping) : nullptr);
+      }
       case OLAP_PLAN_SORT:
         return make_sort(build(*plan.input), plan.sort);
       case OLAP_PLAN_SAMPLE:

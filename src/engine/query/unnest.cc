@@ -48,7 +48,7 @@ class ElementMemo {
 
  private:
   void learn(int function, const std::vector<OlapValue>& arrays) {
-    OlapEvaluate request{function, arrays.data(), 1, arrays.size(), nullptr, nullptr};
+    OlapEvaluate request{function, arrays.data(), 1, arrays.size(), nullptr, nullptr, false};
     ask(OLAP_REQUEST_EVALUATE, &request, [&] {
       const size_t total = request.ends[arrays.size() - 1];
       auto* elements = bytes_.allocate<OlapValue>(total);

@@ -18,6 +18,8 @@ struct ScanCounters {
   int64_t segments_matched = 0;  // that yielded a row
   int64_t pages_started = 0;     // all those of the started segments
   int64_t pages_visited = 0;
+  int64_t star_tree_segments = 0;
+  int64_t star_tree_records = 0;
   int64_t entries_in_filter = 0;
   int64_t entries_after_filter = 0;
   int64_t encoded_bytes = 0;

@@ -79,6 +79,9 @@ double Scan::State::estimate_cost(double enough) {
 
 void Scan::State::name_indexes(const std::vector<uint8_t>& uses) {
   index_names.clear();
+  if (counters.star_tree_segments > 0) {
+    index_names.emplace_back("star_tree");
+  }
   for (size_t column = 0; column < uses.size(); ++column) {
     for (size_t use = 0; use < kIndexUseNames.size(); ++use) {
       if (((uses[column] >> use) & 1) != 0) {
@@ -111,6 +114,27 @@ std::span<const Shape> Scan::shapes() const {
 
 uint64_t Scan::max_rows() const {
   return state_->row_count;
+}
+
+const Translation& Scan::translation() const {
+  return state_->setup.translation;
+}
+
+std::span<const OlapSegment* const> Scan::segments() const {
+  return state_->segments;
+}
+
+void Scan::leave_out(std::span<const uint8_t> answered, const ScanCounters& work) {
+  size_t kept = 0;
+  state_->row_count = 0;
+  for (size_t i = 0; i < answered.size(); ++i) {
+    if (answered[i] == 0) {
+      state_->row_count += Summary(*state_->setup.scan->table, *state_->segments[i]).row_count();
+      state_->segments[kept++] = state_->segments[i];
+    }
+  }
+  state_->segments.resize(kept);
+  state_->counters += work;
 }
 
 void Scan::offer_threshold(int column, const std::shared_ptr<const Threshold>& bound) {
@@ -161,6 +185,8 @@ void Scan::add_stats(OlapQueryStats& stats) {
     stats.segments_pruned[cause] += total.pruned[cause];
   }
   stats.segments_matched += total.segments_matched;
+  stats.star_tree_segments += total.star_tree_segments;
+  stats.star_tree_records += total.star_tree_records;
   stats.pages_skipped += std::max<int64_t>(total.pages_started - total.pages_visited, 0);
   stats.entries_in_filter += total.entries_in_filter;
   stats.entries_after_filter += total.entries_after_filter;

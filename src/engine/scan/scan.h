@@ -6,6 +6,8 @@
 #include <span>
 
 #include "engine/abi/query.h"
+#include "engine/scan/counters.h"
+#include "engine/scan/predicate.h"
 #include "engine/values/operator.h"
 
 namespace olap {
@@ -23,6 +25,12 @@ class Scan final : public Operator {
   void offer_threshold(int column, const std::shared_ptr<const Threshold>& bound) override;
   int open() override;
   Batch* next(int worker) override;
+
+  // These three are for whoever answers for some segments by other means, before open().
+  [[nodiscard]] const Translation& translation() const;
+  [[nodiscard]] std::span<const OlapSegment* const> segments() const;
+  // `answered` lies beside segments(), and is not 0 for those that are not to be scanned.
+  void leave_out(std::span<const uint8_t> answered, const ScanCounters& work);
 
   // Adds the counters of scanning so far, while no worker runs. The names in `indexes_used` belong
   // to this scan, and are valid until the next call.

@@ -16,11 +16,6 @@ constexpr double kResidualCost = 5;
 constexpr double kDenseRowCost = 2;
 constexpr double kSparseRowCost = 10;
 
-uint64_t new_origin_id() {
-  static std::atomic<uint64_t> last_id{0};
-  return last_id.fetch_add(1, std::memory_order_relaxed) + 1;
-}
-
 bool is_needed(const Residual& residual, std::span<const int> unchecked_columns) {
   const std::vector<int>& columns = residual.translated->columns;
   return !residual.translated->complete ||
@@ -28,6 +23,11 @@ bool is_needed(const Residual& residual, std::span<const int> unchecked_columns)
 }
 
 }  // namespace
+
+uint64_t new_origin_id() {
+  static std::atomic<uint64_t> last_id{0};
+  return last_id.fetch_add(1, std::memory_order_relaxed) + 1;
+}
 
 SegmentWork::SegmentWork(const ScanSetup& setup, const OlapSegment& segment, ScanCounters& counters)
     : segment_(*setup.scan->table, segment),

@@ -40,23 +40,6 @@ uint32_t rows_of_page(uint32_t page, uint32_t row_count) {
   return std::min(kPageRows, row_count - page * kPageRows);
 }
 
-// Cuts a part into its sections.
-class Sections {
- public:
-  explicit Sections(std::string_view bytes) : rest_(bytes) {}
-
-  template <typename T>
-  std::span<const T> take(uint64_t count) {
-    require_intact(count <= rest_.size() / sizeof(T), "it is cut short");
-    const std::span section(reinterpret_cast<const T*>(rest_.data()), count);
-    rest_.remove_prefix(std::min(rest_.size(), align_section(section.size_bytes())));
-    return section;
-  }
-
- private:
-  std::string_view rest_;
-};
-
 // Unlike std::is_sorted this has no early exit, and so is vectorised.
 template <typename T, typename InOrder>
 bool all_neighbours(std::span<const T> items, InOrder in_order) {

@@ -1,4 +1,6 @@
 // The C entry points that describe segments and their cache.
+#include <algorithm>
+
 #include "engine/abi/segment.h"
 #include "engine/runtime/error.h"
 #include "engine/segment/file_cache.h"
@@ -8,9 +10,27 @@
 namespace olap {
 namespace {
 
+// Pending if the segment was written without that definition.
+OlapStarTreeSummary find_star_tree(const Summary& summary, const OlapStarTree& definition) {
+  for (int number = 0; number < summary.star_tree_count(); ++number) {
+    if (summary.star_tree(number).fingerprint == definition.fingerprint) {
+      return summary.star_tree(number);
+    }
+  }
+  return {};
+}
+
+bool has_current_trees(const OlapTable& table, const Summary& summary) {
+  return summary.star_tree_count() == table.star_tree_count &&
+         std::ranges::none_of(
+             std::span(table.star_trees, table.star_tree_count), [&](const OlapStarTree& tree) {
+               return find_star_tree(summary, tree).outcome == OLAP_STAR_TREE_PENDING;
+             });
+}
+
 bool is_current(const OlapTable& table, const Summary& summary) {
   if (!summary.sealed() || summary.sort_count() != table.sort_by_count ||
-      !summary.is_partitioned_as_table()) {
+      !summary.is_partitioned_as_table() || !has_current_trees(table, summary)) {
     return false;
   }
   for (int key = 0; key < table.sort_by_count; ++key) {
@@ -71,6 +91,13 @@ bool olap_segment_add_usage(const OlapTable* table, const OlapSegment* segment,
       usage[position].stored_bytes += column.storage.stored_bytes;
       usage[position].index_bytes += column.storage.index_bytes;
     }
+  });
+}
+
+bool olap_segment_star_tree(const OlapTable* table, const OlapSegment* segment, int tree,
+                            OlapStarTreeSummary* summary, OlapError* error) {
+  return olap::guarded(error, [&] {
+    *summary = olap::find_star_tree({*table, *segment}, table->star_trees[tree]);
   });
 }
 

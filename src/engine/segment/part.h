@@ -1,8 +1,10 @@
 // Parts: the runs of bytes that a segment is made of, each read and cached alone.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <stdexcept>
 #include <string_view>
 
@@ -24,6 +26,7 @@ enum class PartKind : uint32_t {
   kStreamPositions = 34,
   kTombstones = 35,
   kKeyIndex = 36,
+  kStarTreeColumn = 37,
 };
 
 struct PartId {
@@ -32,6 +35,12 @@ struct PartId {
 
   bool operator==(const PartId&) const = default;
 };
+
+inline constexpr int kStarTreeColumnBits = 16;
+
+inline PartId star_tree_column(uint32_t tree, uint32_t column) {
+  return {PartKind::kStarTreeColumn, tree << kStarTreeColumnBits | column};
+}
 
 // Aligned to 64, and readable kSimdPadding bytes past its end. Its checksum was right, but the
 // owner of a table can store anything: whoever reads a part checks its bounds.
@@ -66,5 +75,22 @@ inline void require_intact(bool condition, const char* fault) {
     throw Damage(fault);
   }
 }
+
+// Cuts a part into its sections.
+class Sections {
+ public:
+  explicit Sections(std::string_view bytes) : rest_(bytes) {}
+
+  template <typename T>
+  std::span<const T> take(uint64_t count) {
+    require_intact(count <= rest_.size() / sizeof(T), "it is cut short");
+    const std::span section(reinterpret_cast<const T*>(rest_.data()), count);
+    rest_.remove_prefix(std::min(rest_.size(), align_section(section.size_bytes())));
+    return section;
+  }
+
+ private:
+  std::string_view rest_;
+};
 
 }  // namespace olap

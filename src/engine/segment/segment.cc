@@ -120,6 +120,12 @@ std::shared_ptr<const Column> Segment::column(int column) const {
   }
 }
 
+std::shared_ptr<const Column> Segment::other_column(PartId id) const {
+  auto loaded = find_or_load(id);
+  const Column* found = loaded->column ? &*loaded->column : nullptr;
+  return {std::move(loaded), found};
+}
+
 Part Segment::part(PartKind kind, uint32_t number) const {
   try {
     const auto loaded = find_or_load({kind, number});
@@ -169,7 +175,7 @@ std::shared_ptr<const LoadedPart> Segment::load(PartId id) const {
   } else if (keep && loaded->part) {
     loaded->part = copy_uncharged(loaded->part.bytes);
   }
-  if (id.kind == PartKind::kColumn && loaded->part) {
+  if ((id.kind == PartKind::kColumn || id.kind == PartKind::kStarTreeColumn) && loaded->part) {
     loaded->column.emplace(loaded->part);
   }
   if (keep) {

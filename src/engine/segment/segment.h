@@ -39,6 +39,9 @@ class Segment {
   // `number` is the column's id for an index. False if the segment has no such part.
   [[nodiscard]] Part part(PartKind kind, uint32_t number) const;
 
+  // A column that is not one of the table's, or nullptr. Throws Damage.
+  [[nodiscard]] std::shared_ptr<const Column> other_column(PartId id) const;
+
  private:
   struct Loading;
 

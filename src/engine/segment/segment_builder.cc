@@ -167,6 +167,16 @@ void add_stored_bytes(const ChunkWriter& chunks, std::span<ColumnSummary> column
   }
 }
 
+void add_stored_bytes(const ChunkWriter& chunks, std::span<OlapStarTreeSummary> trees) {
+  for (const PartPlace& place : chunks.places()) {
+    if (place.id.kind == PartKind::kStarTree) {
+      trees[place.id.number].stored_bytes += chunks.stored_bytes(place);
+    } else if (place.id.kind == PartKind::kStarTreeColumn) {
+      trees[place.id.number >> kStarTreeColumnBits].stored_bytes += chunks.stored_bytes(place);
+    }
+  }
+}
+
 }  // namespace
 
 PartKind part_kind_of(OlapIndexKind kind) {
@@ -194,6 +204,17 @@ void SegmentBuilder::add_part(PartId id, Part part) {
   parts_.emplace_back(id, std::move(part));
 }
 
+void SegmentBuilder::add_star_tree(BuiltStarTree tree) {
+  const auto number = static_cast<uint32_t>(star_trees_.size());
+  star_trees_.push_back(tree.summary);
+  if (tree.description) {
+    add_part({PartKind::kStarTree, number}, std::move(tree.description));
+  }
+  for (size_t column = 0; column < tree.columns.size(); ++column) {
+    add_part(star_tree_column(number, column), std::move(tree.columns[column]));
+  }
+}
+
 void SegmentBuilder::finish(uint32_t row_count, uint32_t partition) {
   // The same rows give the same bytes, whichever thread was first.
   std::ranges::sort(parts_, {}, [](const auto& entry) {
@@ -207,20 +228,21 @@ void SegmentBuilder::finish(uint32_t row_count, uint32_t partition) {
     columns[position] = summarise(table_->columns[position], column(position));
   }
   add_stored_bytes(chunks, columns);
+  add_stored_bytes(chunks, star_trees_);
   std::vector<uint32_t> sort_ids(sealed_ ? table_->sort_by_count : 0);
   for (size_t key = 0; key < sort_ids.size(); ++key) {
     sort_ids[key] = table_->columns[table_->sort_by[key]].id;
   }
   const bool partitioned = sealed_ && table_->partition_count > 0;
   const SummaryHeader header{
-      .sealed = sealed_ ? uint16_t{1} : uint16_t{0},
+      .sealed = sealed_ ? uint8_t{1} : uint8_t{0},
       .row_count = row_count,
       .chunk_count = chunks.chunk_count(),
       .partition = partition,
       .partition_count = partitioned ? table_->partition_count : 0,
       .partition_column_id = partitioned ? table_->columns[table_->partition_column].id : 0,
       .hash = chunks.hash()};
-  const std::string summary = write_summary(header, columns, sort_ids);
+  const std::string summary = write_summary(header, columns, sort_ids, star_trees_);
 
   OlapNewSegment request{{summary.data(), summary.size()},
                          sealed_,

@@ -13,6 +13,13 @@ namespace olap {
 
 PartKind part_kind_of(OlapIndexKind kind);
 
+// A tree that was skipped has only its summary.
+struct BuiltStarTree {
+  OlapStarTreeSummary summary{};  // but for its stored bytes
+  Part description;
+  std::vector<Part> columns;
+};
+
 // Parts may be added from several threads. The table outlives the builder.
 class SegmentBuilder {
  public:
@@ -23,6 +30,9 @@ class SegmentBuilder {
   void add_column(int column, const Part& part);
   // The bytes need no alignment or padding here.
   void add_part(PartId id, Part part);
+
+  // From one thread.
+  void add_star_tree(BuiltStarTree tree);
 
   // A column that was added, from which further parts can be computed.
   [[nodiscard]] const Column& column(int column) const { return *columns_[column]; }
@@ -35,6 +45,7 @@ class SegmentBuilder {
   const OlapTable* table_;
   bool sealed_;
   std::vector<std::optional<Column>> columns_;
+  std::vector<OlapStarTreeSummary> star_trees_;
   std::mutex mutex_;
   std::vector<std::pair<PartId, Part>> parts_;
 };

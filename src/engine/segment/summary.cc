@@ -3,6 +3,7 @@
 //   SummaryHeader
 //   ColumnRecord of each column, by ascending id
 //   uint32 id of each sort column
+//   OlapStarTreeSummary of each star-tree
 //   the bounds of the columns of bytes
 #include "engine/segment/summary.h"
 
@@ -52,8 +53,12 @@ size_t sort_ids_offset(const SummaryHeader& header) {
   return sizeof(SummaryHeader) + header.column_count * sizeof(ColumnRecord);
 }
 
-size_t bounds_offset(const SummaryHeader& header) {
+size_t star_trees_offset(const SummaryHeader& header) {
   return sort_ids_offset(header) + header.sort_count * sizeof(uint32_t);
+}
+
+size_t bounds_offset(const SummaryHeader& header) {
+  return star_trees_offset(header) + header.star_tree_count * sizeof(OlapStarTreeSummary);
 }
 
 int64_t append_bound(std::string& summary, std::string_view value) {
@@ -220,6 +225,13 @@ bool Summary::is_partitioned_as_table() const {
           header_.partition_column_id == table_->columns[table_->partition_column].id);
 }
 
+OlapStarTreeSummary Summary::star_tree(int number) const {
+  OlapStarTreeSummary tree;
+  std::memcpy(&tree, bytes_.data() + star_trees_offset(header_) + number * sizeof(tree),
+              sizeof(tree));
+  return tree;
+}
+
 void Summary::corrupt(std::string_view fault, int column) const {
   std::string message;
   if (column >= 0) {
@@ -231,7 +243,9 @@ void Summary::corrupt(std::string_view fault, int column) const {
 }
 
 std::string write_summary(SummaryHeader header, std::span<const ColumnSummary> columns,
-                          std::span<const uint32_t> sort_column_ids) {
+                          std::span<const uint32_t> sort_column_ids,
+                          std::span<const OlapStarTreeSummary> star_trees) {
+  header.star_tree_count = star_trees.size();
   header.column_count = columns.size();
   header.sort_count = sort_column_ids.size();
   std::string summary(bounds_offset(header), '\0');
@@ -245,7 +259,8 @@ std::string write_summary(SummaryHeader header, std::span<const ColumnSummary> c
   auto* out = reinterpret_cast<std::byte*>(summary.data());
   out = std::ranges::copy(std::as_bytes(std::span(&header, 1)), out).out;
   out = std::ranges::copy(std::as_bytes(std::span(records)), out).out;
-  std::ranges::copy(std::as_bytes(sort_column_ids), out);
+  out = std::ranges::copy(std::as_bytes(sort_column_ids), out).out;
+  std::ranges::copy(std::as_bytes(star_trees), out);
   return summary;
 }
 

@@ -25,7 +25,8 @@ struct ContentHash {
 
 struct SummaryHeader {
   uint16_t version = kFormatVersion;
-  uint16_t sealed = 0;
+  uint8_t sealed = 0;
+  uint8_t star_tree_count = 0;
   uint16_t column_count = 0;
   uint16_t sort_count = 0;
   uint32_t row_count = 0;
@@ -84,6 +85,10 @@ class Summary {
   // True if the rows were split as the table's are now; or not at all, if it is not partitioned.
   [[nodiscard]] bool is_partitioned_as_table() const;
 
+  // Those that the table asked for when the segment was sealed.
+  [[nodiscard]] int star_tree_count() const { return header_.star_tree_count; }
+  [[nodiscard]] OlapStarTreeSummary star_tree(int number) const;
+
   [[nodiscard]] const OlapTable& table() const { return *table_; }
   [[nodiscard]] int64_t segment_id() const { return segment_id_; }
 
@@ -100,8 +105,9 @@ class Summary {
   SummaryHeader header_;
 };
 
-// Fills in the header's counts of columns and sort keys, and cuts the bounds of bytes.
+// Fills in the header's counts of columns, sort keys and trees, and cuts the bounds of bytes.
 std::string write_summary(SummaryHeader header, std::span<const ColumnSummary> columns,
-                          std::span<const uint32_t> sort_column_ids);
+                          std::span<const uint32_t> sort_column_ids,
+                          std::span<const OlapStarTreeSummary> star_trees = {});
 
 }  // namespace olap

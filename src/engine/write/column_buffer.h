@@ -5,8 +5,8 @@
 #include <span>
 
 #include "engine/abi/segment.h"
+#include "engine/runtime/growing_array.h"
 #include "engine/write/coding.h"
-#include "engine/write/growing_array.h"
 #include "engine/write/string_pool.h"
 
 namespace olap {

@@ -5,6 +5,7 @@
 #include <bit>
 #include <optional>
 
+#include "engine/cube/build.h"
 #include "engine/index/build.h"
 #include "engine/segment/cancellable_loop.h"
 #include "engine/segment/radix_sort.h"
@@ -204,7 +205,8 @@ void RowBuffer::write_segment(uint32_t rows, bool seal, uint32_t partition, Code
   SegmentBuilder builder(*table_, seal);
   for_each_column(columns_.size(), rows, [&](int position) {
     const OlapColumn& definition = table_->columns[position];
-    const bool indexed = (definition.indexes & (OLAP_INDEX_INVERTED | OLAP_INDEX_RANGE)) != 0;
+    const bool indexed = (definition.indexes & (OLAP_INDEX_INVERTED | OLAP_INDEX_RANGE)) != 0 ||
+                         is_tree_dimension(*table_, position);
     CodedColumn column = coded[position] ? std::move(*coded[position])
                                          : columns_[position].take_codes(
                                                rows, order, {definition.encoding, indexed});
@@ -213,6 +215,9 @@ void RowBuffer::write_segment(uint32_t rows, bool seal, uint32_t partition, Code
       add_indexes(builder, definition, builder.column(position), column.codes);
     }
   });
+  if (seal) {
+    build_star_trees(*table_, rows, builder);
+  }
   builder.finish(rows, partition);
 }
 

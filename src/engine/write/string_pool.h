@@ -5,8 +5,8 @@
 #include <span>
 #include <string_view>
 
+#include "engine/runtime/growing_array.h"
 #include "engine/segment/page.h"
-#include "engine/write/growing_array.h"
 
 namespace olap {
 

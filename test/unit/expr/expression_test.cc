@@ -275,7 +275,8 @@ TEST_P(TimeCall, AsksOnceForEachGrainThatOccurs) {
                         {bench.add_host(periods)},
                         1,
                         true,
-                        0};
+                        0,
+                        false};
   call->kind = OLAP_EXPR_TIME_CALL;
   call->grain = &grain;
   for (const bool by_coding : {false, true}) {

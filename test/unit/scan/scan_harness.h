@@ -58,7 +58,8 @@ inline ScanResult run_scan(MemoryStore& store, TestTable& table, const std::vect
                       segments.data(),
                       static_cast<int>(segments.size()),
                       {filters.data(), static_cast<int>(filters.size())},
-                      options.use_indexes};
+                      options.use_indexes,
+                      {}};
   ScanResult result;
   std::mutex mutex;
   store.in_job([&] {

@@ -76,7 +76,9 @@ struct TestTable {
                   .segment_size = int64_t{128} << 20,
                   .segment_rows = int64_t{1} << 21,
                   .partition_column = -1,
-                  .partition_count = 0};
+                  .partition_count = 0,
+                  .star_trees = nullptr,
+                  .star_tree_count = 0};
 };
 
 }  // namespace olap::test

@@ -1,4 +1,4 @@
-#include "engine/write/growing_array.h"
+#include "engine/runtime/growing_array.h"
 
 #include <sys/mman.h>
 
