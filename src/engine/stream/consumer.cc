@@ -10,11 +10,9 @@ using olap::LogExtent;
 
 namespace {
 
-using std::chrono_literals::operator""ms;
-
 // How soon an added partition or an outage is noticed.
-constexpr auto kSurveyInterval = 5000ms;
-constexpr auto kSurveyRetry = 200ms;
+constexpr auto kSurveyInterval = std::chrono::milliseconds(5000);
+constexpr auto kSurveyRetry = std::chrono::milliseconds(200);
 
 }  // namespace
 
@@ -96,7 +94,7 @@ void OlapConsumer::on_out_of_range(int32_t partition) {
 
 void OlapConsumer::request_survey_if_due(Clock::time_point now) {
   const bool urgent = wanted_mark_ > surveyed_mark_ || (lost_partition_ && fault_.empty());
-  auto pause = urgent ? 0ms : kSurveyInterval;
+  auto pause = urgent ? std::chrono::milliseconds(0) : kSurveyInterval;
   if (survey_failed_) {
     pause = kSurveyRetry;
   }

@@ -9,8 +9,6 @@
 namespace olap {
 namespace {
 
-using std::chrono_literals::operator""s;
-
 class ScriptedSource final : public MessageSource {
  public:
   void fetch_from(int32_t partition, int64_t offset) override { started[partition] = offset; }
@@ -51,7 +49,7 @@ class ConsumerTest : public testing::Test {
   // Long enough for a survey to be requested and answered.
   OlapConsumerStatus settle() {
     consumer_->poll(now_);
-    consumer_->poll(now_ += 10s);
+    consumer_->poll(now_ += std::chrono::seconds(10));
     return consumer_->poll(now_);
   }
 
@@ -100,7 +98,7 @@ TEST_F(ConsumerTest, AMarkIsReachedAcrossGapsOnceAllIsTaken) {
 
 TEST_F(ConsumerTest, AMarkNeedsASurveyThatFollowsIt) {
   open({{0, 0, 0, 0}}, {{0, 0}});
-  consumer_->poll(now_ += 10s);
+  consumer_->poll(now_ += std::chrono::seconds(10));
   source_->topic.logs[0].end = 1;
   consumer_->mark(7);
   EXPECT_EQ(settle().reached_mark, 0);
