@@ -66,7 +66,7 @@ class Cluster:
         )
         self.data_directory = self.directory / "data"
         self.log_path = self.directory / "server.log"
-        self.settings = {**BASE_SETTINGS, **(settings or {})}
+        self.settings = {**BASE_SETTINGS, **installation.search_settings, **(settings or {})}
         self._postmaster: subprocess.Popen[bytes] | None = None
         self._killed_pids: set[int] = set()
         self._checked_log_lines = 0

@@ -17,6 +17,7 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 PG_CONFIG = os.environ.get("PG_CONFIG", "pg_config")
+SAMPLE_SETTINGS = "postgresql.conf.sample"
 # PostgreSQL refuses to run as root.
 SERVER_USER = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
 
@@ -84,6 +85,16 @@ class Installation:
     def program(self, name: str) -> Path:
         """The path of one of PostgreSQL's programs, such as psql or pg_dump."""
         return self._bindir / name
+
+    @cached_property
+    def search_settings(self) -> dict[str, str]:
+        """For builds that ignore where their program lies, as conda-forge's do. From 18 on."""
+        if "extension_control_path" not in (pg_config("--sharedir") / SAMPLE_SETTINGS).read_text():
+            return {}
+        return {
+            "dynamic_library_path": f"{self._mirrored(pg_config('--pkglibdir'))}:$libdir",
+            "extension_control_path": f"{self._mirrored(pg_config('--sharedir'))}:$system",
+        }
 
     def new_directory(self) -> Path:
         """A folder of the server's user, short enough to hold a socket."""
