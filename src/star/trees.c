@@ -16,7 +16,7 @@
 #include "star/trees.h"
 #include "store/options.h"
 
-/* On the yardstick, this is many times as fast as 10,000, and takes little more space. */
+/* On the benchmark's data, up to 20 times as fast as 10,000, for 1.7 times the space. */
 #define DEFAULT_LEAF_ROWS 100
 
 typedef struct StarTrees

@@ -185,3 +185,19 @@ def test_wrong_definitions_are_refused(db):
                 "CREATE FOREIGN TABLE t (n int, s text, ts timestamptz) SERVER olap "
                 f"OPTIONS (star_tree $${tree}$$)"
             )
+
+
+def test_a_tree_that_outgrows_its_limits_is_skipped(db):
+    bits = ", ".join(f"b{n}" for n in range(10))
+    db.execute(
+        f"CREATE FOREIGN TABLE t ({bits.replace(',', ' bool,')} bool, n int) SERVER olap "
+        f"OPTIONS (star_tree 'SELECT count(*) GROUP BY {bits}', star_tree_leaf_rows '1')"
+    )
+    values = ", ".join(f"i & {1 << n} > 0" for n in range(10))
+    db.execute(f"INSERT INTO t SELECT {values}, i FROM generate_series(1, 4096) i")
+    db.execute("SELECT olap.seal('t')")
+    assert "raise star_tree_leaf_rows" in db.value("SELECT reason FROM olap.star_trees")
+    tree = f"SELECT approx_count_distinct(n) GROUP BY {bits}"
+    db.execute(f"ALTER FOREIGN TABLE t OPTIONS (SET star_tree '{tree}')")
+    db.execute("SET olap.query_memory = '1MB'; SELECT olap.compact('t')")
+    assert "olap.query_memory" in db.value("SELECT reason FROM olap.star_trees")
