@@ -27,7 +27,7 @@ add_table(ReturnSetInfo *result, Relation relation, const Table *table)
 		Int64GetDatum(list->row_count),
 		Int64GetDatum(list->count),
 		Int64GetDatum(list->stored_bytes),
-		Int64GetDatum(olap_cached_bytes(table->engine.database, table->engine.storage_id)),
+		Int64GetDatum(olap_cached_bytes(table->engine.database, table->engine.relation)),
 	};
 	bool nulls[lengthof(values)] = {false};
 

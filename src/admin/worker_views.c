@@ -189,7 +189,7 @@ olap_list_streams(PG_FUNCTION_ARGS)
 static void
 add_rejected_messages(ReturnSetInfo *result, Relation relation, const Table *table)
 {
-	if (!OidIsValid(store_find(table->schema, table->engine.storage_id, STORE_REJECTED)))
+	if (!OidIsValid(store_find(table->schema, table->storage_id, STORE_REJECTED)))
 		return;
 
 	Relation store = store_open(table, STORE_REJECTED, AccessShareLock);

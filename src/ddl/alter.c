@@ -123,7 +123,7 @@ follow_stream(const Table *before, const Table *after, List *commands)
 	if (!topic_changed || option_find(after->options, "topic") == NULL)
 		return;
 
-	if (OidIsValid(store_find(after->schema, after->engine.storage_id, STORE_OFFSETS)) &&
+	if (OidIsValid(store_find(after->schema, after->storage_id, STORE_OFFSETS)) &&
 		!sets_table_option(commands, "start_from"))
 		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 						errmsg("cannot change the topic of \"%s\" without \"start_from\"",
@@ -155,7 +155,7 @@ follow_owner_and_schema(const Table *before, const Table *after)
 		definition_check_storage_id(after);
 	for (StoreKind kind = 0; kind < STORE_KINDS; kind++)
 	{
-		Oid store = store_find(before->schema, before->engine.storage_id, kind);
+		Oid store = store_find(before->schema, before->storage_id, kind);
 
 		/* A table of that name that another role owns is not ours to move. */
 		if (!OidIsValid(store) || relation_owner(store) != before->owner)

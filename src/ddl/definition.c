@@ -255,7 +255,7 @@ definition_check_stream(const Table *table)
 void
 definition_check_storage_id(const Table *table)
 {
-	List *tables = tables_with_storage_id(table->schema, table->engine.storage_id);
+	List *tables = tables_with_storage_id(table->schema, table->storage_id);
 
 	tables = list_delete_oid(tables, table->relid);
 	if (tables != NIL)

@@ -5,6 +5,7 @@
 #include "catalog/objectaccess.h"
 #include "catalog/partition.h"
 #include "catalog/pg_class.h"
+#include "catalog/pg_database.h"
 #include "catalog/pg_inherits.h"
 #include "commands/tablecmds.h"
 #include "miscadmin.h"
@@ -66,10 +67,13 @@ note_relation_event(ObjectAccessType access, Oid relid, int attnum)
 static void
 on_object_access(ObjectAccessType access, Oid catalog, Oid object, int attnum, void *argument)
 {
-	uint64 storage_id;
-
 	if (next_object_access != NULL)
 		next_object_access(access, catalog, object, attnum, argument);
+	if (catalog == DatabaseRelationId && access == OAT_DROP)
+	{
+		settings_apply();
+		olap_cache_forget_database(object);
+	}
 	if (catalog != RelationRelationId)
 		return;
 
@@ -77,11 +81,10 @@ on_object_access(ObjectAccessType access, Oid catalog, Oid object, int attnum, v
 		note_relation_event(access, object, attnum);
 	if (access == OAT_TRUNCATE)
 		store_require_owner(object);
-	if (access == OAT_DROP && attnum == 0 && table_is_olap(object) &&
-		table_storage_id(object, &storage_id))
+	if (access == OAT_DROP && attnum == 0 && table_is_olap(object))
 	{
 		settings_apply();
-		olap_cache_forget(MyDatabaseId, storage_id);
+		olap_cache_forget(MyDatabaseId, object);
 		table_announce_change(object);
 	}
 }

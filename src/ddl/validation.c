@@ -33,7 +33,7 @@ stored_segments(const Table *table, Snapshot snapshot)
 {
 	static const SegmentList none;
 
-	return OidIsValid(store_find(table->schema, table->engine.storage_id, STORE_SEGMENTS))
+	return OidIsValid(store_find(table->schema, table->storage_id, STORE_SEGMENTS))
 			   ? segment_list_read(table, snapshot)
 			   : &none;
 }

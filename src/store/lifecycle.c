@@ -43,7 +43,7 @@ typedef enum Readiness
 static bool
 store_exists(const Table *table, StoreKind kind)
 {
-	return OidIsValid(store_find(table->schema, table->engine.storage_id, kind));
+	return OidIsValid(store_find(table->schema, table->storage_id, kind));
 }
 
 bool
@@ -267,7 +267,7 @@ stores_truncate(const Table *table)
 	/* Like a heap's, this changes what old snapshots see, so every cached list must go. */
 	CacheInvalidateRelcacheByRelid(table->relid);
 	settings_apply();
-	olap_cache_forget(table->engine.database, table->engine.storage_id);
+	olap_cache_forget(table->engine.database, table->engine.relation);
 	table_announce_change(table->relid);
 }
 

@@ -209,7 +209,7 @@ describe_options(Table *table)
 	if (value == NULL)
 		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 						errmsg("olap table \"%s\" has no storage yet", engine->name)));
-	engine->storage_id = option_parse_storage_id(value);
+	table->storage_id = option_parse_storage_id(value);
 	engine->time_column = time_count > 0 ? time_columns[0] : -1;
 	engine->sort_by = positions_named_by(table, "sort_by", &engine->sort_by_count);
 	describe_partitioning(table);
@@ -246,13 +246,14 @@ describe(Relation relation)
 	table->options = GetForeignTable(table->relid)->options;
 	table->engine.name = pstrdup(RelationGetRelationName(relation));
 	table->engine.database = MyDatabaseId;
+	table->engine.relation = table->relid;
 	describe_columns(table, RelationGetDescr(relation));
 	describe_options(table);
 	table_describe_hook(table, RelationGetDescr(relation));
 
 	table->state = palloc0(sizeof(TableState));
 	for (StoreKind kind = 0; kind < STORE_KINDS; kind++)
-		store_name(&table->state->store_names[kind], table->engine.storage_id, kind);
+		store_name(&table->state->store_names[kind], table->storage_id, kind);
 	on_deleted->func = release_segment_list;
 	on_deleted->arg = table->state;
 	MemoryContextRegisterResetCallback(CurrentMemoryContext, on_deleted);

@@ -17,6 +17,7 @@ typedef struct Table
 	Oid relid;
 	Oid schema;
 	Oid owner;
+	uint64 storage_id;
 	OlapTable engine;             /* every column that is not dropped, in attribute order */
 	const TableColumn *columns;   /* beside engine.columns */
 	List *options;                /* of DefElem: see option_find() */

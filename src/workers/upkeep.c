@@ -42,7 +42,7 @@ stores_to_vacuum(const Table *table)
 
 	for (StoreKind kind = 0; kind < STORE_KINDS; kind++)
 	{
-		Oid store = store_find(table->schema, table->engine.storage_id, kind);
+		Oid store = store_find(table->schema, table->storage_id, kind);
 
 		if (OidIsValid(store) &&
 			read_counter(pg_stat_get_dead_tuples, store) >=

@@ -29,7 +29,7 @@ typedef struct OlapColumn {
 typedef struct OlapTable {
   const char* name;
   uint32_t database;
-  uint64_t storage_id;
+  uint32_t relation;  // keeps tables apart in the cache, so no user may be able to choose it
   const OlapColumn* columns;
   int column_count;
   const int* sort_by;
@@ -127,6 +127,7 @@ OLAP_API bool olap_segment_add_usage(const OlapTable* table, const OlapSegment* 
 OLAP_API bool olap_segment_star_tree(const OlapTable* table, const OlapSegment* segment, int tree,
                                      OlapStarTreeSummary* summary, OlapError* error);
 
-OLAP_API int64_t olap_cached_bytes(uint32_t database, uint64_t storage_id);
+OLAP_API int64_t olap_cached_bytes(uint32_t database, uint32_t relation);
 // Removes a table's files from the cache. Always safe: they are read again when needed.
-OLAP_API void olap_cache_forget(uint32_t database, uint64_t storage_id);
+OLAP_API void olap_cache_forget(uint32_t database, uint32_t relation);
+OLAP_API void olap_cache_forget_database(uint32_t database);

@@ -1,4 +1,4 @@
-// A file is <cache_directory>/olap-<database>-<storage id>/<content hash>-<kind>-<number>, and
+// A file is <cache_directory>/olap-<database>-<relation>/<content hash>-<kind>-<number>, and
 // holds the part and its padding. It never changes once it has that name.
 //
 // An exclusive flock on the directory guards the shared count of bytes. Each file has a shared
@@ -74,13 +74,16 @@ int64_t disk_bytes(int64_t size) {
   return (size + kDiskBlockBytes - 1) / kDiskBlockBytes * kDiskBlockBytes;
 }
 
-std::string table_directory(uint32_t database, uint64_t storage_id) {
-  return settings().cache_directory + '/' + std::string(kTablePrefix) + std::to_string(database) +
-         '-' + std::to_string(storage_id);
+std::string database_prefix(uint32_t database) {
+  return std::string(kTablePrefix) + std::to_string(database) + '-';
+}
+
+std::string table_directory(uint32_t database, uint32_t relation) {
+  return settings().cache_directory + '/' + database_prefix(database) + std::to_string(relation);
 }
 
 std::string path_of(const PartKey& key) {
-  std::string path = table_directory(key.database, key.storage_id) + '/';
+  std::string path = table_directory(key.database, key.relation) + '/';
   path += std::to_string(key.segment.high) + '.' + std::to_string(key.segment.low) + '-';
   return path + std::to_string(static_cast<uint32_t>(key.id.kind)) + '-' +
          std::to_string(key.id.number);
@@ -147,6 +150,14 @@ class CacheLock {
   Descriptor directory_;
   bool held_;
 };
+
+// Under the directory's lock.
+void remove_table_directory(const fs::path& directory) {
+  std::vector<CachedFile> files;
+  shared_state().cache_bytes -= list_files(directory, files);
+  std::error_code error;
+  fs::remove_all(directory, error);
+}
 
 // How much must go before `bytes` more fit; not positive if they do.
 int64_t shortfall(int64_t bytes) {
@@ -283,18 +294,26 @@ Part cache_part(const PartKey& key, std::string_view bytes) {
   return map_cached_part(key);
 }
 
-int64_t cached_bytes(uint32_t database, uint64_t storage_id) {
+int64_t cached_bytes(uint32_t database, uint32_t relation) {
   std::vector<CachedFile> files;
   return shared_state().cache_directory_hash == directory_hash()
-             ? list_files(table_directory(database, storage_id), files)
+             ? list_files(table_directory(database, relation), files)
              : 0;
 }
 
-void remove_cached_parts(uint32_t database, uint64_t storage_id) {
+void remove_cached_parts(uint32_t database, uint32_t relation) {
   if (const CacheLock lock; lock.held()) {
-    shared_state().cache_bytes -= cached_bytes(database, storage_id);
-    std::error_code error;
-    fs::remove_all(table_directory(database, storage_id), error);
+    remove_table_directory(table_directory(database, relation));
+  }
+}
+
+void remove_cached_database(uint32_t database) {
+  if (const CacheLock lock; lock.held()) {
+    for (const fs::path& table : table_directories()) {
+      if (table.filename().string().starts_with(database_prefix(database))) {
+        remove_table_directory(table);
+      }
+    }
   }
 }
 

@@ -15,7 +15,8 @@ Part map_cached_part(const PartKey& key);
 // Stores bytes that were verified, and maps them.
 Part cache_part(const PartKey& key, std::string_view bytes);
 
-int64_t cached_bytes(uint32_t database, uint64_t storage_id);
-void remove_cached_parts(uint32_t database, uint64_t storage_id);
+int64_t cached_bytes(uint32_t database, uint32_t relation);
+void remove_cached_parts(uint32_t database, uint32_t relation);
+void remove_cached_database(uint32_t database);
 
 }  // namespace olap

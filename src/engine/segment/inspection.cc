@@ -101,17 +101,22 @@ bool olap_segment_star_tree(const OlapTable* table, const OlapSegment* segment, 
   });
 }
 
-int64_t olap_cached_bytes(uint32_t database, uint64_t storage_id) {
+int64_t olap_cached_bytes(uint32_t database, uint32_t relation) {
   OlapError ignored;
   int64_t bytes = 0;
-  olap::guarded(&ignored, [&] { bytes = olap::cached_bytes(database, storage_id); });
+  olap::guarded(&ignored, [&] { bytes = olap::cached_bytes(database, relation); });
   return bytes;
 }
 
-void olap_cache_forget(uint32_t database, uint64_t storage_id) {
+void olap_cache_forget(uint32_t database, uint32_t relation) {
   OlapError ignored;
   olap::guarded(&ignored, [&] {
-    olap::remove_cached_parts(database, storage_id);
+    olap::remove_cached_parts(database, relation);
     olap::release_kept_parts();
   });
+}
+
+void olap_cache_forget_database(uint32_t database) {
+  OlapError ignored;
+  olap::guarded(&ignored, [&] { olap::remove_cached_database(database); });
 }

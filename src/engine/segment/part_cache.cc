@@ -14,7 +14,7 @@ constexpr size_t kEntryOverhead = 768;
 
 struct KeyHash {
   size_t operator()(const PartKey& key) const noexcept {
-    return key.segment.low + key.storage_id + (static_cast<size_t>(key.id.kind) << 20) +
+    return key.segment.low + key.relation + (static_cast<size_t>(key.id.kind) << 20) +
            key.id.number;
   }
 };

@@ -19,7 +19,7 @@ inline constexpr size_t kMaxPrivatePartBytes = size_t{32} << 20;
 // Names bytes by their content, so that no cache can hold a stale part.
 struct PartKey {
   uint32_t database = 0;
-  uint64_t storage_id = 0;
+  uint32_t relation = 0;
   ContentHash segment;
   PartId id;
 

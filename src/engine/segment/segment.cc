@@ -70,7 +70,7 @@ Part copy_uncharged(std::string_view bytes) {
 }
 
 PartKey key_of(const Summary& summary, PartId id) {
-  return {summary.table().database, summary.table().storage_id, summary.header().hash, id};
+  return {summary.table().database, summary.table().relation, summary.header().hash, id};
 }
 
 // Operators size their arrays by the summary's shape, and index them by the column's words.

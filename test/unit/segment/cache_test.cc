@@ -54,13 +54,12 @@ class Cache : public testing::Test {
     return store.chunks_read - before;
   }
 
-  [[nodiscard]] int64_t cached() const { return olap_cached_bytes(1, table.table.storage_id); }
+  [[nodiscard]] int64_t cached() const { return olap_cached_bytes(1, table.table.relation); }
 
   std::mt19937_64 random{5};
   TestTable table{OLAP_INT64};
-  fs::path directory =
-      fs::path(testing::TempDir()) /
-      ("olap_cache_" + std::to_string(getpid()) + "_" + std::to_string(table.table.storage_id));
+  fs::path directory = fs::path(testing::TempDir()) / ("olap_cache_" + std::to_string(getpid()) +
+                                                       "_" + std::to_string(table.table.relation));
   MemoryStore store;
   std::vector<int64_t> last_values;
 };
@@ -132,7 +131,7 @@ TEST_F(Cache, RestartDiscardsItsFilesAndNoOthers) {
 TEST_F(Cache, ForgettingLeavesPartsThatAreInUseReadable) {
   write_segments(1);
   const auto held = open(0);
-  olap_cache_forget(1, table.table.storage_id);
+  olap_cache_forget(1, table.table.relation);
   EXPECT_EQ(shared_state().cache_bytes, 0);
   EXPECT_EQ(held->book().word(held->code_at(kRows - 1)), last_values[0]);
   EXPECT_EQ(chunks_read_to_open(0), 2);

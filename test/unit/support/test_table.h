@@ -57,8 +57,8 @@ struct TestTable {
   }
 
   // Caches are keyed by it, so no test sees another's parts.
-  static uint64_t next_storage_id() {
-    static uint64_t last = 0;
+  static uint32_t next_relation() {
+    static uint32_t last = 0;
     return ++last;
   }
 
@@ -67,7 +67,7 @@ struct TestTable {
   std::vector<int> sort_by;
   OlapTable table{.name = "t",
                   .database = 1,
-                  .storage_id = next_storage_id(),
+                  .relation = next_relation(),
                   .columns = nullptr,
                   .column_count = 0,
                   .sort_by = nullptr,
