@@ -35,6 +35,8 @@ def measure(workspace: Workspace) -> Report:
             )
             olap.db.execute("SELECT olap.compact('events')")
             size = float(olap.db.value("SELECT sum(stored_bytes) FROM olap.star_trees")) / 1e6
+            if size == 0:
+                raise SystemExit("leaf_rows needs more rows: no segment's tree would pay")
             rates = [rate(olap, sql) for sql in queries.values()]
         report.add(name, size, math.prod(rates) ** (1 / len(rates)), *rates)
     olap.db.execute("VACUUM")

@@ -5,7 +5,8 @@ import pytest
 
 COLUMNS = """id int, ts timestamptz, shop int, city text, kind text, qty int, big bigint,
     price numeric, odd numeric, score float8, url text"""
-ROWS = """SELECT i, CASE WHEN i % 97 > 0 THEN timestamptz '2024-02-26 00:00+00' + i * interval '30s' END,
+ROWS = """SELECT i,
+    CASE WHEN i % 97 > 0 THEN timestamptz '2024-02-26 00:00+00' + i * interval '30s' END,
     nullif(i % 5, 4), (ARRAY['Oslo', 'oslo', 'Rome', NULL])[1 + i / 7 % 4], 'k' || i / 3 % 3,
     CASE WHEN i % 10 > 0 THEN i % 13 END, 9000000000000000000 - i,
     CASE i % 5 WHEN 0 THEN 1.5 WHEN 1 THEN 2.25 WHEN 2 THEN i END,
@@ -55,13 +56,16 @@ SERVED = [
     "SELECT count(*) FROM @ WHERE NOT (city = 'Rome') AND shop NOT IN (1, 2)",
     "SELECT lower(city), shop % 2, sum(qty) FROM @ WHERE city ~ 'slo' GROUP BY 1, 2",
     "SELECT count(*) FROM @ WHERE shop <> 0 AND 10 / shop > 3",
-    "SELECT kind, sum(qty) FILTER (WHERE shop = 1), count(*) FILTER (WHERE shop > 9) FROM @ GROUP BY 1",
+    "SELECT kind, sum(qty) FILTER (WHERE shop = 1), count(*) FILTER (WHERE shop > 9) "
+    "FROM @ GROUP BY 1",
     "SELECT min(city), max(shop), sum(shop), avg(shop * 2), count(DISTINCT city) FROM @",
     "SELECT shop, kind, sum(qty) FROM @ GROUP BY CUBE (1, 2)",
     "SELECT DISTINCT kind FROM @",
-    "SELECT kind, olap.approx_count_distinct(qty), olap.approx_percentile(qty, 0.9) FROM @ GROUP BY 1",
+    "SELECT kind, olap.approx_count_distinct(qty), olap.approx_percentile(qty, 0.9) "
+    "FROM @ GROUP BY 1",
     "SELECT date_trunc('day', ts), sum(qty) FROM @ WHERE kind = 'k2' GROUP BY 1",
-    "SELECT date_trunc('month', ts), ts::date, extract(dow FROM ts), count(*) FROM @ GROUP BY 1, 2, 3",
+    "SELECT date_trunc('month', ts), ts::date, extract(dow FROM ts), count(*) "
+    "FROM @ GROUP BY 1, 2, 3",
     "SELECT count(*) FROM @ WHERE ts >= '2024-02-28' AND ts < '2024-03-04'",
     "SELECT count(*) FROM @ WHERE date_trunc('day', ts) >= '2024-02-28 12:00'",
     "SELECT count(*) FROM @ WHERE id > 0 AND ts IS NOT NULL",
