@@ -43,9 +43,11 @@ struct alignas(kCacheLineBytes) Aggregation::Worker {
   Arena merging;
 };
 
-Aggregation::Aggregation(std::span<const Shape> key_shapes, StateLayout states,
-                         AggregationResources& resources)
+Aggregation::Aggregation(std::span<const Shape> key_shapes, const Feed& key_feed,
+                         StateLayout states, AggregationResources& resources)
     : layout_(key_shapes, std::move(states)),
+      key_shapes_(key_shapes),
+      key_feed_(key_feed),
       has_keys_(!key_shapes.empty()),
       resources_(resources),
       workers_(settings().max_threads) {
@@ -86,6 +88,17 @@ States Aggregation::pack(Worker& worker, std::span<const Vector> keys, uint32_t 
   return records;
 }
 
+template <typename Fill>
+void Aggregation::collect(Worker& worker, const Vector* keys, uint32_t size, Arena& scratch,
+                          const Fill& fill) {
+  worker.collector->add(pack(worker, {keys, key_shapes_.size()}, size, scratch), scratch,
+                        [&](const States& groups) {
+                          fill(groups);
+                          VectorBatch key_batch(key_shapes_, keys, size, scratch);
+                          key_feed_.update(groups, key_batch);
+                        });
+}
+
 void Aggregation::add(int worker_number, const Feed& feed, Batch& batch) {
   Worker& worker = worker_at(worker_number);
   if (!has_keys_) {
@@ -101,8 +114,8 @@ void Aggregation::add(int worker_number, const Feed& feed, Batch& batch) {
   Arena& arena = batch.arena();
   auto* keys = arena.allocate<Vector>(feed.keys().size());
   std::ranges::transform(feed.keys(), keys, [&](const auto& key) { return key->evaluate(batch); });
-  worker.collector->add(pack(worker, {keys, feed.keys().size()}, batch.size(), arena), arena,
-                        [&](const States& groups) { feed.update(groups, batch); });
+  collect(worker, keys, batch.size(), arena,
+          [&](const States& groups) { feed.update(groups, batch); });
 }
 
 // Chooses when the origin changes, and again as rows come in that no estimate foretold.
@@ -146,8 +159,8 @@ void Aggregation::flush_array(Worker& worker) {
     return;
   }
   worker.array->read([&](std::span<const Vector> keys, const States& states, Arena& scratch) {
-    worker.collector->add(pack(worker, keys, states.size, scratch), scratch,
-                          [&](const States& groups) { layout_.state.merge(groups, states); });
+    collect(worker, keys.data(), states.size, scratch,
+            [&](const States& groups) { layout_.state.merge(groups, states); });
   });
   worker.array.reset();
 }

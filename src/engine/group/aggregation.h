@@ -25,7 +25,9 @@ struct AggregationResources {
 
 class Aggregation {
  public:
-  Aggregation(std::span<const Shape> key_shapes, StateLayout states,
+  // `key_feed` is given the keys' values, as seldom as they are computed. It and the shapes must
+  // outlive the aggregation.
+  Aggregation(std::span<const Shape> key_shapes, const Feed& key_feed, StateLayout states,
               AggregationResources& resources);
   ~Aggregation();
 
@@ -53,10 +55,14 @@ class Aggregation {
   void choose_table(Worker& worker, const Feed& feed, Batch& batch);
   void flush_array(Worker& worker);
   States pack(Worker& worker, std::span<const Vector> keys, uint32_t size, Arena& scratch) const;
+  template <typename Fill>
+  void collect(Worker& worker, const Vector* keys, uint32_t size, Arena& scratch, const Fill& fill);
   bool merge_into_one_table();
   bool merge_next_partition(Worker& worker);
 
   RecordLayout layout_;
+  std::span<const Shape> key_shapes_;
+  const Feed& key_feed_;
   bool has_keys_;
   AggregationResources& resources_;
   std::vector<std::unique_ptr<Worker>> workers_;

@@ -1,6 +1,9 @@
 #include "engine/group/blob_accumulators.h"
 
+#include <algorithm>
+#include <optional>
 #include <unordered_map>
+#include <vector>
 
 #include "engine/group/blob.h"
 #include "engine/numeric/numeric_text.h"
@@ -65,20 +68,52 @@ class ExtremeBytes final : public BlobAccumulator {
   bool greatest_;
 };
 
+// A sum of up to kBatchRows numerics. Those of usual length, such as quotients, need no allocation.
+struct BatchSum {
+  bool add_if_short(std::string_view text) {
+    static_assert(kBatchRows <= 10'000, "the sum has room for four more digits");
+    const std::optional<WideScaled> number = parse_wide_scaled(text, kMaxWideDigits - 4);
+    if (!number) {
+      return false;
+    }
+    const auto found = std::ranges::find(by_scale, number->scale, &WideScaled::scale);
+    if (found == by_scale.end()) {
+      by_scale.push_back(*number);
+    } else {
+      found->unscaled += number->unscaled;
+    }
+    return true;
+  }
+
+  [[nodiscard]] Decimal total() const {
+    Decimal sum = rest;
+    for (const WideScaled& part : by_scale) {
+      sum += Decimal(part.unscaled, part.scale);
+    }
+    return sum;
+  }
+
+  std::vector<WideScaled> by_scale;
+  Decimal rest;
+};
+
 class DecimalSum final : public BlobAccumulator {
  public:
   DecimalSum(const Shape& input, bool of_squares) : input_(input), of_squares_(of_squares) {}
 
   // Sums the batch first, so that each group's text is parsed and printed once.
   void add(const States& groups, const Vector& values, Arena& /*scratch*/) const override {
-    std::unordered_map<int64_t*, Decimal> sums;
+    std::unordered_map<int64_t*, BatchSum> sums;
     for (uint32_t row = 0; row < groups.size; ++row) {
-      checkpoint();
-      const Decimal value = value_at(values, row);
-      sums[groups[row]] += of_squares_ ? value * value : value;
+      BatchSum& sum = sums[groups[row]];
+      if (input_.form != Form::kBytes || of_squares_ || !sum.add_if_short(values.bytes()[row])) {
+        checkpoint();
+        const Decimal value = value_at(values, row);
+        sum.rest += of_squares_ ? value * value : value;
+      }
     }
     for (const auto& [state, sum] : sums) {
-      add_to(*state, sum, *groups.blobs);
+      add_to(*state, sum.total(), *groups.blobs);
     }
   }
 

@@ -10,7 +10,6 @@ struct GroupingSet::Distinct {
   ExpressionPtr filter;
   ExpressionPtr argument;
   std::unique_ptr<GroupingSet> values;
-  std::deque<OlapExpr> columns;  // of `values`
   ExpressionPtr value;
   std::optional<Feed> feed;
 };
@@ -46,24 +45,25 @@ GroupingSet::GroupingSet(std::vector<ExpressionPtr> keys,
       }
     }
   };
-  std::vector<Shape> key_shapes;
   for (const ExpressionPtr& key : feed_.keys()) {
-    key_shapes.push_back(key->shape());
-    // PostgreSQL shows any one of a group's equal values, and so does the maximum.
-    results_.push_back(key_keeps_value(key->shape())
-                           ? AggregateResult{key->shape(), nullptr}
-                           : plan_extreme(true, {&feed_, nullptr, key}, states));
+    key_shapes_.push_back(key->shape());
   }
-  connect_records(nullptr);
+  for (size_t key = 0; key < key_shapes_.size(); ++key) {
+    // PostgreSQL shows any one of a group's equal values, and so does the maximum.
+    results_.push_back(
+        key_keeps_value(key_shapes_[key])
+            ? AggregateResult{key_shapes_[key], nullptr}
+            : plan_extreme(true, {&key_feed_, nullptr, input(key, key_shapes_)}, states));
+  }
   for (const CompiledAggregate& aggregate : aggregates) {
     const OlapAggregateKind kind = aggregate.plan->kind;
     const bool repeats_matter =
         kind != OLAP_MIN && kind != OLAP_MAX && kind != OLAP_APPROX_COUNT_DISTINCT;
-    AggregateInput input = aggregate.plan->distinct && repeats_matter
-                               ? distinct_input(aggregate, max_rows, resources)
-                               : AggregateInput{&feed_, aggregate.filter, aggregate.argument};
-    input.collation = aggregate.plan->collation;
-    results_.push_back(plan_aggregate(*aggregate.plan, input, states));
+    AggregateInput values = aggregate.plan->distinct && repeats_matter
+                                ? distinct_input(aggregate, max_rows, resources)
+                                : AggregateInput{&feed_, aggregate.filter, aggregate.argument};
+    values.collation = aggregate.plan->collation;
+    results_.push_back(plan_aggregate(*aggregate.plan, values, states));
     connect_records(aggregate.plan);
   }
   std::ranges::transform(results_, std::back_inserter(shapes_), &AggregateResult::shape);
@@ -71,10 +71,18 @@ GroupingSet::GroupingSet(std::vector<ExpressionPtr> keys,
   feeds_directly_ = !feed_.is_idle() || std::ranges::all_of(distincts_, [](const auto& distinct) {
     return distinct->filter != nullptr;
   });
-  aggregation_.emplace(key_shapes, states.take_layout(), resources);
+  aggregation_.emplace(key_shapes_, key_feed_, states.take_layout(), resources);
 }
 
 GroupingSet::~GroupingSet() = default;
+
+ExpressionPtr GroupingSet::input(size_t column, std::span<const Shape> shapes) {
+  OlapExpr& expr = inputs_.emplace_front();
+  expr.kind = OLAP_EXPR_INPUT;
+  expr.type = shapes[column].type;
+  expr.index = static_cast<int>(column);
+  return compile(expr, shapes);
+}
 
 AggregateInput GroupingSet::distinct_input(const CompiledAggregate& aggregate, uint64_t max_rows,
                                            AggregationResources& resources) {
@@ -91,11 +99,7 @@ AggregateInput GroupingSet::distinct_input(const CompiledAggregate& aggregate, u
     distinct.values = std::make_unique<GroupingSet>(keys, std::span<const CompiledAggregate>(),
                                                     max_rows, resources);
     for (size_t column = 0; column < keys.size(); ++column) {
-      OlapExpr& input = distinct.columns.emplace_back();
-      input.kind = OLAP_EXPR_INPUT;
-      input.type = keys[column]->shape().type;
-      input.index = static_cast<int>(column);
-      keys[column] = compile(input, distinct.values->shapes());
+      keys[column] = input(column, distinct.values->shapes());
     }
     distinct.value = keys.back();
     keys.pop_back();

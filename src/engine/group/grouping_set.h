@@ -5,7 +5,7 @@
 // does.
 #pragma once
 
-#include <deque>
+#include <forward_list>
 #include <memory>
 #include <span>
 #include <vector>
@@ -45,12 +45,16 @@ class GroupingSet {
   class ResultBatch;
 
   void add(int worker, const Feed& feed, Batch& batch);
+  ExpressionPtr input(size_t column, std::span<const Shape> shapes);
   AggregateInput distinct_input(const CompiledAggregate& aggregate, uint64_t max_rows,
                                 AggregationResources& resources);
   [[nodiscard]] Vector read(int column, const States& records, Arena& arena) const;
 
+  std::forward_list<OlapExpr> inputs_;
+  std::vector<Shape> key_shapes_;
   Feed feed_;
   std::optional<Feed> record_feed_;
+  Feed key_feed_{std::vector<ExpressionPtr>()};
   std::vector<std::unique_ptr<Distinct>> distincts_;
   bool feeds_directly_ = true;
   std::vector<AggregateResult> results_;  // without a reader for a key that keeps its value

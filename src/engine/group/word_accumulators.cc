@@ -196,10 +196,14 @@ class FloatSum final : public Accumulator {
 
   void add(const States& groups, const Vector& values, Arena& /*scratch*/) const override {
     const double* floats = values.floats();
+    if (is_single(groups)) {
+      if (const double sum = kernels::sum_floats(floats, groups.size); std::isfinite(sum)) {
+        add_to(groups.base, sum);
+        return;
+      }
+    }
     if (may_overflow_) {
       for_each_state(groups, [=](int64_t* state, uint32_t row) { add_to(state, floats[row]); });
-    } else if (is_single(groups)) {
-      add_to(groups.base, kernels::sum_floats(floats, groups.size));
     } else {
       for_each_state(groups, [=](int64_t* state, uint32_t row) {
         store(state, read_float_sum(state) + floats[row]);
@@ -241,7 +245,11 @@ class FloatMoments final : public Accumulator {
   static constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
   static void store(int64_t* state, const Moments& moments) {
-    std::memcpy(state, &moments, sizeof moments);
+    // Word by word: a load that spans two stores waits until both have reached the cache.
+    auto* words = reinterpret_cast<volatile double*>(state);
+    words[0] = moments.count;
+    words[1] = moments.sum;
+    words[2] = moments.squared_deviations;
   }
 
   static Moments with_value(const Moments& before, double value) {

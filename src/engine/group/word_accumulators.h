@@ -63,9 +63,8 @@ struct Moments {
 AccumulatorPtr make_moments();
 
 inline Moments read_moments(const int64_t* state) {
-  Moments moments{};
-  std::memcpy(&moments, state, sizeof moments);
-  return moments;
+  return {std::bit_cast<double>(state[0]), std::bit_cast<double>(state[1]),
+          std::bit_cast<double>(state[2])};
 }
 
 [[noreturn]] void throw_float_overflow();

@@ -52,19 +52,32 @@ std::string_view canonical_numeric_text(std::string_view text) {
   return text.substr(0, last == point ? point : last + 1);
 }
 
-std::optional<ScaledInteger> parse_scaled(std::string_view text) {
+std::optional<WideScaled> parse_wide_scaled(std::string_view text, size_t max_size) {
+  if (text.size() > max_size) {
+    return std::nullopt;
+  }
   const bool negative = text.starts_with('-');
   text.remove_prefix(negative ? 1 : 0);
   const size_t point = whole_size(text);
-  uint64_t magnitude = 0;
+  Int128 magnitude = 0;
   for (size_t i = 0; i < text.size(); ++i) {
-    const auto digit = static_cast<uint8_t>(text[i] - '0');
-    if (i != point && (digit > 9 || __builtin_mul_overflow(magnitude, 10, &magnitude) ||
-                       __builtin_add_overflow(magnitude, digit, &magnitude))) {
+    if (const auto digit = static_cast<uint8_t>(text[i] - '0'); digit <= 9) {
+      magnitude = magnitude * 10 + digit;
+    } else if (i != point) {
       return std::nullopt;
     }
   }
-  return fit_scaled(magnitude, negative, point < text.size() ? text.size() - point - 1 : 0);
+  return WideScaled{negative ? -magnitude : magnitude,
+                    static_cast<int>(point < text.size() ? text.size() - point - 1 : 0)};
+}
+
+std::optional<ScaledInteger> parse_scaled(std::string_view text) {
+  const std::optional<WideScaled> wide = parse_wide_scaled(text, kMaxWideDigits);
+  if (!wide || magnitude_of(wide->unscaled) > std::numeric_limits<uint64_t>::max()) {
+    return std::nullopt;
+  }
+  return fit_scaled(static_cast<uint64_t>(magnitude_of(wide->unscaled)), wide->unscaled < 0,
+                    wide->scale);
 }
 
 std::optional<ScaledInteger> fit_scaled(uint64_t magnitude, bool negative, size_t scale) {

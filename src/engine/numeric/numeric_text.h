@@ -32,6 +32,16 @@ std::optional<ScaledInteger> parse_scaled(std::string_view text);
 // The same for a number with this sign and magnitude.
 std::optional<ScaledInteger> fit_scaled(uint64_t magnitude, bool negative, size_t scale);
 
+struct WideScaled {
+  Int128 unscaled;
+  int scale;
+};
+
+inline constexpr size_t kMaxWideDigits = 38;
+
+// Nothing for NaN, the infinities, and text of more than `max_size` bytes: at most kMaxWideDigits.
+std::optional<WideScaled> parse_wide_scaled(std::string_view text, size_t max_size);
+
 // The decimal digits of an integer, without leading zeros: none for 0.
 class Digits {
  public:
