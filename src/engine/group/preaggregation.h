@@ -19,7 +19,7 @@ class Preaggregation {
   virtual ~Preaggregation() = default;
 
   // Makes `records` add to the part's state what their rows would. `aggregate` is the first that
-  // needs the part, or nullptr for a key.
+  // needs the part.
   virtual void connect(const StateBuilder::Part& part, const OlapAggregate* aggregate,
                        Feed& records) = 0;
 
