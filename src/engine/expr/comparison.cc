@@ -9,6 +9,7 @@
 #include "engine/expr/tuple_set.h"
 #include "engine/numeric/numeric_text.h"
 #include "engine/runtime/job.h"
+#include "engine/values/bytes_order.h"
 
 namespace olap {
 namespace {
@@ -66,19 +67,13 @@ class Comparer {
   // Equal, or else less.
   const uint8_t* compare_bytes(bool equality, const std::string_view* left,
                                const std::string_view* right, Rows rows) const {
+    if (equality && common_.type != OLAP_NUMERIC) {
+      return rows.generate<uint8_t>([&](uint32_t row) { return left[row] == right[row]; });
+    }
+    const BytesOrder order{common_.type, collation_};
     return rows.generate<uint8_t>([&](uint32_t row) {
-      const std::string_view first = left[row];
-      const std::string_view second = right[row];
-      if (common_.type == OLAP_NUMERIC) {
-        const int order = compare_numeric_text(first, second);
-        return equality ? order == 0 : order < 0;
-      }
-      if (equality || collation_ == nullptr) {
-        return equality ? first == second : first < second;
-      }
-      checkpoint();
-      return collation_->compare(collation_->state, {first.data(), first.size()},
-                                 {second.data(), second.size()}) < 0;
+      const int sign = order.compare(left[row], right[row]);
+      return equality ? sign == 0 : sign < 0;
     });
   }
 

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "engine/group/blob.h"
-#include "engine/numeric/numeric_text.h"
 #include "engine/runtime/job.h"
 #include "engine/sketch/sketch.h"
 #include "engine/sketch/value_hash.h"
@@ -44,7 +43,7 @@ class ExtremeBytes final : public BlobAccumulator {
   bool add_column(const States& group, Batch& batch, int column) const override {
     const CodeBook* book = batch.code_book(column);
     if (book == nullptr || book->kind != CodeBook::Kind::kBytes || !book->ordered ||
-        order_.collation != nullptr || order_.type == OLAP_NUMERIC) {
+        !order_.is_bytewise()) {
       return false;
     }
     if (const uint32_t code = extreme_code(batch, column, greatest_); code != kNullCode) {
@@ -191,17 +190,6 @@ class QuantileSketch final : public BlobAccumulator {
 };
 
 }  // namespace
-
-int BytesOrder::compare(std::string_view left, std::string_view right) const {
-  if (type == OLAP_NUMERIC) {
-    return compare_numeric_text(left, right);
-  }
-  if (collation == nullptr || left == right) {
-    return left.compare(right);
-  }
-  return collation->compare(collation->state, {left.data(), left.size()},
-                            {right.data(), right.size()});
-}
 
 AccumulatorPtr make_extreme_bytes(BytesOrder order, bool greatest) {
   return std::make_unique<ExtremeBytes>(order, greatest);

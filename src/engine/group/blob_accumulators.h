@@ -5,16 +5,9 @@
 
 #include "engine/group/accumulator.h"
 #include "engine/numeric/decimal.h"
+#include "engine/values/bytes_order.h"
 
 namespace olap {
-
-// PostgreSQL's order of kBytes values of one type.
-struct BytesOrder {
-  OlapType type;
-  const OlapCollation* collation;
-
-  [[nodiscard]] int compare(std::string_view left, std::string_view right) const;
-};
 
 // The least or the greatest value.
 AccumulatorPtr make_extreme_bytes(BytesOrder order, bool greatest);

@@ -173,7 +173,14 @@ ValueSet ValueSet::shared_by(std::span<const ValueSet> sets, int needed) {
 }
 
 ValueSet ValueSet::from_steps(std::vector<Step>& steps, int level, int needed) {
-  std::ranges::sort(steps, {}, &Step::key);
+  // A list of a million constants takes most of a second to sort.
+  uint16_t comparisons = 0;
+  std::ranges::sort(steps, [&comparisons](const Step& left, const Step& right) {
+    if (++comparisons == 0) {
+      checkpoint();
+    }
+    return left.key < right.key;
+  });
   ValueSet set;
   set.from_lowest_ = level >= needed;
   for (size_t i = 0; i < steps.size(); ++i) {

@@ -5,8 +5,7 @@
 #include <string_view>
 
 #include "engine/abi/query.h"
-#include "engine/numeric/numeric_text.h"
-#include "engine/runtime/job.h"
+#include "engine/values/bytes_order.h"
 #include "engine/values/shape.h"
 
 namespace olap {
@@ -22,15 +21,13 @@ struct KeyValue {
 class SortKey {
  public:
   SortKey(const OlapSortKey& key, const Shape& shape)
-      : key_(key), form_(shape.form), is_numeric_(shape.type == OLAP_NUMERIC) {}
+      : key_(key), form_(shape.form), bytes_order_{shape.type, key.collation} {}
 
   [[nodiscard]] int column() const { return key_.column; }
   [[nodiscard]] bool descending() const { return key_.descending; }
   [[nodiscard]] bool nulls_first() const { return key_.nulls_first; }
   [[nodiscard]] bool has_words() const { return form_ != Form::kBytes; }
-  [[nodiscard]] bool in_byte_order() const {
-    return !has_words() && !is_numeric_ && key_.collation == nullptr;
-  }
+  [[nodiscard]] bool in_byte_order() const { return !has_words() && bytes_order_.is_bytewise(); }
 
   // The words of the values that equal this one: -0 and 0; 1.0 and 1.00.
   [[nodiscard]] WordRange equal_words(int64_t word) const {
@@ -49,31 +46,14 @@ class SortKey {
     return key_.descending ? ~ascending : ascending;
   }
 
-  [[nodiscard]] int compare_bytes(std::string_view left, std::string_view right) const {
-    if (key_.descending) {
-      left.swap(right);
-    }
-    if (is_numeric_) {
-      return compare_numeric_text(left, right);
-    }
-    if (key_.collation == nullptr) {
-      return left.compare(right);
-    }
-    if (left == right) {
-      return 0;
-    }
-    checkpoint();  // collating long texts is slow
-    return key_.collation->compare(key_.collation->state, {left.data(), left.size()},
-                                   {right.data(), right.size()});
-  }
-
   [[nodiscard]] int compare(const KeyValue& left, const KeyValue& right) const {
     if (left.is_null || right.is_null) {
       const int order = static_cast<int>(left.is_null) - static_cast<int>(right.is_null);
       return key_.nulls_first ? -order : order;
     }
     if (!has_words()) {
-      return compare_bytes(left.bytes, right.bytes);
+      return key_.descending ? bytes_order_.compare(right.bytes, left.bytes)
+                             : bytes_order_.compare(left.bytes, right.bytes);
     }
     return static_cast<int>(rank(left.word) > rank(right.word)) -
            static_cast<int>(rank(left.word) < rank(right.word));
@@ -82,7 +62,7 @@ class SortKey {
  private:
   OlapSortKey key_;
   Form form_;
-  bool is_numeric_;
+  BytesOrder bytes_order_;
 };
 
 }  // namespace olap

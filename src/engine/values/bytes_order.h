@@ -1,0 +1,36 @@
+// PostgreSQL's order of the kBytes values of one type.
+#pragma once
+
+#include <string_view>
+
+#include "engine/abi/value.h"
+#include "engine/numeric/numeric_text.h"
+#include "engine/runtime/job.h"
+
+namespace olap {
+
+struct BytesOrder {
+  OlapType type;
+  const OlapCollation* collation;  // of a text, or nullptr
+
+  [[nodiscard]] bool is_bytewise() const { return type != OLAP_NUMERIC && collation == nullptr; }
+
+  // Negative, 0 or positive. Calls checkpoint() where a batch of comparisons could take long.
+  [[nodiscard]] int compare(std::string_view left, std::string_view right) const {
+    constexpr size_t kLongBytes = 4096;
+    if (collation != nullptr || left.size() > kLongBytes) {
+      checkpoint();
+    }
+    if (type == OLAP_NUMERIC) {
+      return compare_numeric_text(left, right);
+    }
+    if (collation == nullptr) {
+      return left.compare(right);
+    }
+    return left == right ? 0
+                         : collation->compare(collation->state, {left.data(), left.size()},
+                                              {right.data(), right.size()});
+  }
+};
+
+}  // namespace olap
