@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <exception>
 #include <numeric>
 #include <vector>
 
@@ -47,11 +48,14 @@ struct alignas(kCacheLineBytes) Output {
   }
 };
 
+// Thrown by the worker that completes a limit, to stop those that are still looking for a row.
+struct LimitReached : std::exception {};
+
 class ResultStream {
  public:
   ResultStream(Operator& root, OlapLimit limit) : root_(root), to_skip_(limit.offset) {
     if (limit.count >= 0 && limit.count < WordRange{}.max - limit.offset) {
-      wanted_ = limit.offset + limit.count;
+      missing_ = wanted_ = limit.offset + limit.count;
     }
   }
 
@@ -67,8 +71,7 @@ class ResultStream {
       return;
     }
     while (wanted_ > 0 && !std::ranges::all_of(outputs, &Output::exhausted)) {
-      round_bytes_ = 0;
-      run_parallel(workers, [&](int worker) { gather(worker, outputs[worker]); });
+      gather_round(outputs);
       for (Output& output : outputs) {
         hand_over(output);
       }
@@ -76,14 +79,28 @@ class ResultStream {
   }
 
  private:
+  void gather_round(std::span<Output> outputs) {
+    round_bytes_ = 0;
+    try {
+      run_parallel(static_cast<int>(outputs.size()),
+                   [&](int worker) { gather(worker, outputs[worker]); });
+    } catch (const LimitReached&) {
+      return;
+    }
+  }
+
   // A worker's last batch stays valid until the next round, so its bytes are never copied.
   void gather(int worker, Output& output) {
     for (size_t borrowed_from = 0; round_bytes_ < kRoundBytes;) {
       output.own_bytes_from(borrowed_from);
       borrowed_from = output.values.size();
+      const size_t rows_before = output.rows;
       const size_t size = take_batch(worker, output);
       if (size == 0) {
         return;
+      }
+      if ((missing_ -= static_cast<int64_t>(output.rows - rows_before)) == 0) {
+        throw LimitReached();
       }
       round_bytes_ += static_cast<int64_t>(size);
     }
@@ -121,7 +138,8 @@ class ResultStream {
 
   Operator& root_;
   int64_t to_skip_;
-  std::atomic<int64_t> wanted_{WordRange{}.max};  // those to skip included
+  std::atomic<int64_t> wanted_{WordRange{}.max};   // those to skip included
+  std::atomic<int64_t> missing_{WordRange{}.max};  // those, and those that are being computed
   std::atomic<int64_t> round_bytes_{0};
 };
 
