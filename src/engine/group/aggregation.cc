@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/runtime/job.h"
+#include "engine/values/long_values.h"
 
 namespace olap {
 namespace {
@@ -20,6 +21,15 @@ constexpr uint64_t kAlwaysArrayStates = 256;
 
 // Up to this many groups, one thread merges them faster than several could be woken.
 constexpr uint64_t kFewGroups = 16384;
+
+// An array holds only the keys' numbers, so its groups may take far more room once they are packed.
+uint32_t groups_to_pack_at_once(std::span<const Shape> keys) {
+  size_t bytes = 1;
+  for (const Shape& key : keys) {
+    bytes += may_be_long(key) && key.max_length != kUnknownLength ? key.max_length : 0;
+  }
+  return std::clamp<size_t>(kMostBatchBytes / bytes, 1, kBatchRows);
+}
 
 }  // namespace
 
@@ -49,6 +59,7 @@ Aggregation::Aggregation(std::span<const Shape> key_shapes, const Feed& key_feed
       key_shapes_(key_shapes),
       key_feed_(key_feed),
       has_keys_(!key_shapes.empty()),
+      groups_at_once_(groups_to_pack_at_once(key_shapes)),
       resources_(resources),
       workers_(settings().max_threads) {
   resources.aggregations += has_keys_ ? 1 : 0;
@@ -158,46 +169,50 @@ void Aggregation::flush_array(Worker& worker) {
   if (!worker.array) {
     return;
   }
-  worker.array->read([&](std::span<const Vector> keys, const States& states, Arena& scratch) {
-    collect(worker, keys.data(), states.size, scratch,
-            [&](const States& groups) { layout_.state.merge(groups, states); });
-  });
+  worker.array->read(groups_at_once_,
+                     [&](std::span<const Vector> keys, const States& states, Arena& scratch) {
+                       collect(worker, keys.data(), states.size, scratch,
+                               [&](const States& groups) { layout_.state.merge(groups, states); });
+                     });
   worker.array.reset();
+}
+
+void Aggregation::on_each_worker(bool in_parallel, const std::function<void(Worker&)>& action) {
+  std::vector<Worker*> active;
+  for (const auto& worker : workers_) {
+    if (worker != nullptr) {
+      active.push_back(worker.get());
+    }
+  }
+  const size_t threads = in_parallel ? active.size() : 1;
+  run_parallel(static_cast<int>(threads), [&](int number) {
+    for (size_t i = number; i < active.size(); i += threads) {
+      action(*active[i]);
+    }
+  });
 }
 
 int Aggregation::finish() {
   worker_at(0);
-  std::vector<Worker*> active;
   uint64_t array_states = 0;
-  for (const auto& worker : workers_) {
-    if (worker != nullptr) {
-      active.push_back(worker.get());
-      array_states += worker->array ? ArrayTable::size_for(worker->array->codings()) : 0;
-    }
-  }
-  const auto on_each = [&](bool in_parallel, const auto& action) {
-    run_parallel(in_parallel ? static_cast<int>(active.size()) : 1, [&](int number) {
-      std::ranges::for_each(in_parallel ? std::span(&active[number], 1) : std::span(active),
-                            action);
-    });
-  };
-  on_each(array_states > kFewGroups, [this](Worker* worker) { flush_array(*worker); });
+  on_each_worker(false, [&](const Worker& worker) {
+    array_states += worker.array ? ArrayTable::size_for(worker.array->codings()) : 0;
+  });
+  on_each_worker(array_states > kFewGroups, [this](Worker& worker) { flush_array(worker); });
   if (merge_into_one_table()) {
     return 1;
   }
-  // A merge that outgrew the first worker's table has still used up the other workers.
-  std::erase_if(active, [this](const Worker* worker) {
-    return std::ranges::count(workers_, worker, &std::unique_ptr<Worker>::get) == 0;
-  });
-  partitions_.resize(active.size());
+  partitions_.resize(workers_.size());
   std::atomic<size_t> taken{0};
-  on_each(true, [&](Worker* worker) {
-    partitions_[taken++] = worker->collector->take_partitions();
-    worker->collector.emplace(layout_, table_bytes(), 1, worker->file);
+  on_each_worker(true, [&](Worker& worker) {
+    partitions_[taken++] = worker.collector->take_partitions();
+    worker.collector.emplace(layout_, table_bytes(), 1, worker.file);
   });
+  partitions_.resize(taken);
   return static_cast<int>(resources_.files.size());
 }
 
+// Frees the workers whose groups it has moved, even if the first one's table then overflows.
 bool Aggregation::merge_into_one_table() {
   Collector& first = *workers_[0]->collector;
   uint64_t other_groups = 0;

@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -57,6 +58,7 @@ class Aggregation {
   States pack(Worker& worker, std::span<const Vector> keys, uint32_t size, Arena& scratch) const;
   template <typename Fill>
   void collect(Worker& worker, const Vector* keys, uint32_t size, Arena& scratch, const Fill& fill);
+  void on_each_worker(bool in_parallel, const std::function<void(Worker&)>& action);
   bool merge_into_one_table();
   bool merge_next_partition(Worker& worker);
 
@@ -64,6 +66,7 @@ class Aggregation {
   std::span<const Shape> key_shapes_;
   const Feed& key_feed_;
   bool has_keys_;
+  uint32_t groups_at_once_;  // that leave an array
   AggregationResources& resources_;
   std::vector<std::unique_ptr<Worker>> workers_;
   std::vector<std::unique_ptr<Partitions>> partitions_;  // of all workers, after finish()

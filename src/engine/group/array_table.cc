@@ -45,7 +45,7 @@ States ArrayTable::find(Batch& batch) {
   return {states_.as<int64_t>(), offsets, rows, &blobs_};
 }
 
-void ArrayTable::read(const Visit& visit) {
+void ArrayTable::read(uint32_t at_once, const Visit& visit) {
   Arena scratch;
   std::array<uint32_t, kBatchRows> offsets;  // NOLINT(*-member-init): filled before each use
   const int64_t* const used = states_.as<int64_t>() + used_word_;
@@ -54,7 +54,7 @@ void ArrayTable::read(const Visit& visit) {
   for (uint32_t offset = 0; offset < end;) {
     checkpoint();
     uint32_t count = 0;
-    for (; offset < end && count < kBatchRows; offset += stride) {
+    for (; offset < end && count < at_once; offset += stride) {
       offsets[count] = offset;
       count += used[offset] != 0 ? 1 : 0;
     }

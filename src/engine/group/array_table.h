@@ -30,8 +30,9 @@ class ArrayTable {
 
   States find(Batch& batch);
 
-  // Calls `visit` for the groups that have rows. Several of them may have the same key.
-  void read(const Visit& visit);
+  // Calls `visit` for the groups that have rows, with at most `at_once` of them, which is no more
+  // than kBatchRows. Several of them may have the same key.
+  void read(uint32_t at_once, const Visit& visit);
 
  private:
   void visit_groups(const States& groups, const Visit& visit, Arena& scratch) const;

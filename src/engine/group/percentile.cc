@@ -9,6 +9,7 @@
 
 #include "engine/group/kernels.h"
 #include "engine/runtime/job.h"
+#include "engine/values/long_values.h"
 
 namespace olap {
 namespace {
@@ -19,6 +20,7 @@ struct Words {
   using Value = int64_t;
   static constexpr size_t kSampleSize = 32768;
 
+  static size_t heap_bytes(int64_t /*value*/) { return 0; }
   static bool less(int64_t left, int64_t right) { return left < right; }
 
   int64_t sift(std::string_view piece, std::optional<int64_t> low, std::optional<int64_t> high,
@@ -42,6 +44,7 @@ struct Texts {
   using Value = std::string;
   static constexpr size_t kSampleSize = 2048;
 
+  static size_t heap_bytes(const std::string& value) { return value.size(); }
   [[nodiscard]] bool less(std::string_view left, std::string_view right) const {
     return order.compare(left, right) < 0;
   }
@@ -113,6 +116,7 @@ class RankFinder {
     int64_t at_high = 0;
     below_low_ = 0;
     sample_.clear();
+    sample_bytes_ = 0;
     stride_ = 1;
     int64_t next_sampled = 0;
     list_.read(state_, [&, this](std::string_view piece) {
@@ -141,14 +145,25 @@ class RankFinder {
     up_to_high_ = below_high_ + at_high;
   }
 
+  // Half of the smallest full sample is still enough for narrow() to rule out some of it.
+  [[nodiscard]] bool sample_is_full() const {
+    constexpr size_t kLeastSize = 64;
+    const size_t size = sample_.size();
+    return size == Kind::kSampleSize ||
+           (sample_bytes_ > kMostBatchBytes && size >= kLeastSize && size % 2 == 0);
+  }
+
   void take(Value value) {
-    if (sample_.size() == Kind::kSampleSize) {
+    if (sample_is_full()) {
+      sample_bytes_ = Kind::heap_bytes(sample_[0]);
       for (size_t i = 1; i < sample_.size() / 2; ++i) {
         sample_[i] = std::move(sample_[2 * i]);
+        sample_bytes_ += Kind::heap_bytes(sample_[i]);
       }
       sample_.resize(sample_.size() / 2);
       stride_ *= 2;
     }
+    sample_bytes_ += Kind::heap_bytes(value);
     sample_.push_back(std::move(value));
   }
 
@@ -185,6 +200,7 @@ class RankFinder {
   int64_t below_high_ = 0;
   int64_t up_to_high_ = 0;
   std::vector<Value> sample_;  // every stride_th value inside the window
+  size_t sample_bytes_ = 0;
   int64_t stride_ = 1;
 };
 
