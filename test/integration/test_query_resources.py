@@ -103,6 +103,15 @@ def test_spilling_respects_temp_file_limit(cluster, events, kind):
     assert spill_files(cluster, events.info.backend_pid) == []
 
 
+def test_many_groupings_in_little_memory_use_one_thread(events):
+    query = """SELECT count(DISTINCT label), count(DISTINCT id) FROM events
+               WHERE id <= 100000 GROUP BY ROLLUP (id % 2, id % 3)"""
+    in_memory = sorted(events.rows(query))
+    events.set("olap.query_memory", "16MB")
+    assert sorted(events.rows(query)) == in_memory
+    assert events.olap_nodes(query, analyze=True)[0]["Threads"] == 1
+
+
 def test_a_terminated_backend_leaves_no_spill_file(cluster, events):
     pid = events.info.backend_pid
     events.set("olap.query_memory", "16MB")

@@ -33,6 +33,14 @@ uint32_t groups_to_pack_at_once(std::span<const Shape> keys) {
 
 }  // namespace
 
+int AggregationResources::affordable_workers() const {
+  // What a worker's smallest table and its partitions take, however often they spill.
+  constexpr int64_t kLeastBytes = int64_t{2} << 20;
+  constexpr int64_t kAlwaysAffordable = 8;
+  const int64_t shares = std::max(current_budget()->limit() / kLeastBytes, kAlwaysAffordable);
+  return static_cast<int>(std::clamp<int64_t>(shares / std::max(aggregations, 1), 1, kMaxWorkers));
+}
+
 struct alignas(kCacheLineBytes) Aggregation::Worker {
   Worker(const RecordLayout& layout, size_t table_bytes, LazyFile& file)
       : collector(std::in_place, layout, table_bytes, 0, file), file(file) {}

@@ -20,6 +20,9 @@ namespace olap {
 
 // What the aggregations of one operator share.
 struct AggregationResources {
+  // How many workers the job's memory has room for; at least one.
+  [[nodiscard]] int affordable_workers() const;
+
   std::vector<LazyFile> files;  // one for each worker, before the first batch
   int aggregations = 0;
 };

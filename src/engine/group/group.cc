@@ -97,7 +97,7 @@ class Group final : public Operator {
     if (records_ != nullptr) {
       add_records();
     }
-    const int workers = input_->open();
+    const int workers = std::min(input_->open(), resources_.affordable_workers());
     if (records_ == nullptr) {
       resources_.files = std::vector<LazyFile>(workers);
     }
