@@ -87,6 +87,18 @@ INSERT INTO base VALUES (1);
 INSERT INTO derived VALUES (2, 'x');
 SELECT (SELECT sum(k) FROM base), (SELECT sum(k) FROM ONLY base), (SELECT max(base::text) FROM base);
 
+-- Nothing is computed under a condition that reads no column and fails.
+CREATE FUNCTION twins.tenth(n int) RETURNS int STABLE LANGUAGE plpgsql AS 'BEGIN RETURN 10 / n; END';
+SELECT compare(format('SELECT g, (%s) FROM generate_series(0, 5, 5) g', query)) FROM unnest(ARRAY[
+    'SELECT count(*) FROM t WHERE g <> 0 AND k > tenth(g)',
+    'SELECT count(*) FROM t WHERE nullif(g, 0) > 0 AND k > (SELECT 10 / g) HAVING count(*) < 9',
+    'SELECT k FROM t WHERE g <> 0 GROUP BY k HAVING sum(k) > tenth(g)',
+    'SELECT count(*) FROM t WHERE g <> 0 GROUP BY ROLLUP (k) ORDER BY 1 DESC LIMIT 1',
+    'SELECT max(s) FROM (SELECT sum(k * 10 / g) AS s FROM t GROUP BY v) sums WHERE g <> 0',
+    'SELECT max(s) FROM (SELECT 9 / count(*) AS s FROM t WHERE k <= g) ratio WHERE g <> 0',
+    'SELECT percentile_disc(1.0 / g) WITHIN GROUP (ORDER BY k) FROM t WHERE g <> 0 GROUP BY k > 0'
+]) query;
+
 -- A cached plan follows a function that is replaced.
 CREATE FUNCTION twins.threshold(n int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN n; END';
 PREPARE above AS SELECT count(*) FROM t WHERE threshold(k) > 1;

@@ -5,6 +5,7 @@
 #include "common/int.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "utils/acl.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -19,6 +20,7 @@ typedef struct Builder
 	const OlapScan *source;
 	OlapTranslator *translator;
 	List *wrong_fractions;
+	bool shut; /* a one-time filter has failed, so the step that is being built yields no row */
 } Builder;
 
 static const OlapExpr constant_false = {
@@ -26,6 +28,9 @@ static const OlapExpr constant_false = {
 	.type = OLAP_BOOL,
 	.value = {.integer = 0, .kind = OLAP_VALUE_INTEGER},
 };
+
+static const OlapExpr *const only_false[] = {&constant_false};
+static const OlapExprList no_row_passes = {.items = only_false, .count = 1};
 
 static const OlapExpr *
 translate(const Builder *builder, Expr *expression)
@@ -130,7 +135,7 @@ build_aggregate(Builder *builder, const OlapPlan *group, const Aggref *call,
 			call->aggorder != NIL && order_is_descending(parts.argument, linitial(call->aggorder)),
 	};
 
-	if (parts.fraction != NULL)
+	if (parts.fraction != NULL && !builder->shut)
 		set_fraction(builder, group, aggregate, parts.fraction);
 }
 
@@ -180,11 +185,58 @@ build_sort(const PlanStep *step, int64 bound)
 	return (OlapSort){.keys = keys, .key_count = count, .bound = bound};
 }
 
+/*
+ * Tests the conditions that read no column, and returns the others. As under PostgreSQL's One-Time
+ * Filter, nothing is computed below one that fails.
+ */
+static List *
+test_one_time_filters(Builder *builder, List *conditions)
+{
+	List *others = NIL;
+	ListCell *cell;
+
+	foreach(cell, conditions)
+	{
+		bool isnull;
+
+		if (contain_var_clause(lfirst(cell)))
+			others = lappend(others, lfirst(cell));
+		else if (!builder->shut)
+			builder->shut =
+				!DatumGetBool(olap_evaluate_now(builder->translator, lfirst(cell), &isnull)) ||
+				isnull;
+	}
+	return others;
+}
+
+static OlapExprList
+translate_filters(const Builder *builder, List *conditions)
+{
+	return builder->shut ? no_row_passes
+						 : olap_translate_filters(builder->translator, conditions, step_inputs);
+}
+
+/* For a grouping, whose empty set of keys makes a row even of none. */
+static const OlapPlan *
+discard_rows(const OlapPlan *input)
+{
+	OlapPlan *plan = palloc(sizeof(OlapPlan));
+
+	*plan = (OlapPlan){.kind = OLAP_PLAN_FILTER, .input = input, .expressions = no_row_passes};
+	return plan;
+}
+
 /* `bound` is the number of rows that are wanted from the step. */
 static const OlapPlan *
 build_step(Builder *builder, const PlanStep *step, int64 bound)
 {
 	OlapPlan *plan = palloc0(sizeof(OlapPlan));
+	List *conditions = NIL;
+
+	if (step->kind == OLAP_PLAN_SCAN || step->kind == OLAP_PLAN_FILTER)
+		conditions = test_one_time_filters(builder, step->expressions);
+
+	bool shut_here_or_above = builder->shut;
 
 	plan->kind = step->kind;
 	if (step->input != NULL)
@@ -194,12 +246,10 @@ build_step(Builder *builder, const PlanStep *step, int64 bound)
 	{
 		case OLAP_PLAN_SCAN:
 			plan->scan = *builder->source;
-			plan->scan.filters =
-				olap_translate_filters(builder->translator, step->expressions, step_inputs);
+			plan->scan.filters = translate_filters(builder, conditions);
 			break;
 		case OLAP_PLAN_FILTER:
-			plan->expressions =
-				olap_translate_filters(builder->translator, step->expressions, step_inputs);
+			plan->expressions = translate_filters(builder, conditions);
 			break;
 		case OLAP_PLAN_PROJECT:
 			plan->expressions = translate_list(builder, step->expressions);
@@ -208,8 +258,10 @@ build_step(Builder *builder, const PlanStep *step, int64 bound)
 			plan->unnest = translate(builder, linitial(step->expressions));
 			break;
 		case OLAP_PLAN_GROUP:
+			if (!shut_here_or_above && list_member(step->sets, NIL))
+				builder->shut = false;
 			plan->grouping = build_grouping(builder, plan, step);
-			break;
+			return builder->shut ? discard_rows(plan) : plan;
 		case OLAP_PLAN_SORT:
 			plan->sort = build_sort(step, bound);
 			break;
