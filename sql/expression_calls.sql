@@ -66,11 +66,23 @@ END $$;
 SELECT condition, explained(condition, 'Segments Pruned') AS pruned
 FROM unnest(ARRAY[$$at::date = '2024-06-01'$$, $$date_trunc('day', at) > '2024-06-20'$$,
                   $$at < date '2024-05-03'$$, $$at < to_timestamp(1714600000 + 0 * pg_backend_pid())$$,
-                  $$at > (SELECT max(at) FROM h) - interval '1 day'$$]) condition;
+                  $$at > (SELECT max(at) FROM h) - interval '1 day'$$,
+                  $$at::date IN ('2024-06-01', '2024-06-03')$$,
+                  $$at::date = '2024-06-01' OR at::date BETWEEN '2024-06-03' AND '2024-06-05'$$,
+                  $$(at AT TIME ZONE 'Asia/Tokyo')::date = '2024-06-01'$$,
+                  $$date_trunc('month', at)::date = '2024-07-01'$$, $$at + interval '9 days' > '2024-06-20'$$,
+                  $$extract(epoch FROM at) < 1714600000$$]) condition;
+SELECT explained('extract(year FROM at) = 2023', 'Segments Pruned') AS all_three;
 
 SELECT left(condition, 30) AS condition, explained(condition, 'Not Pushed Down') AS reason
 FROM unnest(ARRAY['k < random()', 't IS NULL', 'k = 0 OR k IN (SELECT k FROM h)',
                   'k' || repeat(' + k', 250) || ' = 0']) condition;
 SELECT count(*) FROM disagreements('k' || repeat(' + k', 150));
+
+-- The results of one batch must fit in memory together.
+INSERT INTO t (id) SELECT generate_series(1, 2000);
+SET olap.query_memory = '4MB';
+SELECT sum(length(id || repeat('x', 200000))) FROM t;
+RESET olap.query_memory;
 
 DROP SCHEMA expression_calls CASCADE;

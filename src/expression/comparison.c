@@ -107,7 +107,7 @@ translate_pairwise(OlapTranslator *translator, OlapExprKind kind, OpExpr *op)
 	return build_node(kind, engine_type_of((Node *) op), translate_nodes(translator, op->args));
 }
 
-static OlapValue *
+OlapValue *
 encode_elements(ArrayType *array, int *count)
 {
 	Oid type = ARR_ELEMTYPE(array);

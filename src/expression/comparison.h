@@ -1,6 +1,8 @@
 /* Comparisons, with any constant on the right. */
 #pragma once
 
+#include "utils/array.h"
+
 #include "expression/translator.h"
 
 typedef struct Comparison
@@ -15,6 +17,9 @@ extern bool recognize_comparison(Node *node, Comparison *comparison);
 
 /* The argument of a built-in cast to a wider number that changes no value; else the node. */
 extern Node *strip_exact_cast(Node *node);
+
+/* The array's elements, of any number of dimensions. */
+extern OlapValue *encode_elements(ArrayType *array, int *count);
 
 /* translate_natively() for `node`, a comparison of two types that the engine cannot pair. */
 extern OlapExpr *translate_across_types(OlapTranslator *translator, Node *node,

@@ -122,12 +122,6 @@ compare_times(OlapTranslator *translator, Node *node, Comparison comparison, Dat
 								   time + offsets.max);
 }
 
-static bool
-is_time_type(OlapType type)
-{
-	return type == OLAP_DATE || type == OLAP_TIMESTAMP || type == OLAP_TIMESTAMPTZ;
-}
-
 OlapExpr *
 translate_across_types(OlapTranslator *translator, Node *node, Comparison comparison)
 {

@@ -7,6 +7,7 @@
 #include "utils/memutils.h"
 
 #include "bridge/codec.h"
+#include "bridge/settings.h"
 #include "expression/host.h"
 #include "expression/whole_number.h"
 #include "expression/zone.h"
@@ -14,6 +15,8 @@
 #define RECENT_FUNCTIONS 64
 /* Past this many arguments, PostgreSQL computes the rest from the inputs itself. */
 #define MAX_COMPUTED_ARGUMENTS 16
+/* One answer may be this large, however low olap.query_memory is. */
+#define MIN_ANSWER_LIMIT_KB (256 * 1024)
 
 typedef struct HostFunction
 {
@@ -176,17 +179,30 @@ next_result(Results *results)
 	return &results->values[results->count++];
 }
 
+/* The engine needs a whole batch's results at once, so they can be neither spilled nor dropped. */
+static void
+check_answer_size(MemoryContext answer)
+{
+	int limit_kb = Max(olap_query_memory_kb, MIN_ANSWER_LIMIT_KB);
+
+	if (MemoryContextMemAllocated(answer, false) / 1024 > (Size) limit_kb)
+		ereport(
+			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("an expression's results for one batch of rows exceed %d MB", limit_kb / 1024),
+			errhint("Raise olap.query_memory, or set olap.enable_pushdown to off."));
+}
+
 /* Copies the bytes, as the datum and all that its computation left behind are about to go. */
 static void
 add_datum(Results *results, const Codec *codec, Datum datum, bool isnull)
 {
 	OlapValue *value = next_result(results);
+	MemoryContext answer = GetMemoryChunkContext(results->values);
 
 	codec_encode(codec, datum, isnull, value);
 	if (value->kind == OLAP_VALUE_BYTES)
-		value->data =
-			memcpy(MemoryContextAlloc(GetMemoryChunkContext(results->values), value->size),
-				   value->data, value->size);
+		value->data = memcpy(MemoryContextAlloc(answer, value->size), value->data, value->size);
+	check_answer_size(answer);
 }
 
 static void

@@ -214,8 +214,6 @@ prepare_expression(OlapTranslator *translator, Expr *expr, OlapInputs inputs, bo
 	Node *node = number_inputs((Node *) expr, &inputs);
 	Folding folding = {.translator = translator};
 
-	if (translator->parameters == NULL)
-		return node;
 	if (is_filter && translator->has_rows && IsA(node, OpExpr))
 		folding.scan_keys = ((OpExpr *) node)->args;
 	if (is_filter && translator->has_rows && IsA(node, ScalarArrayOpExpr))

@@ -6,7 +6,6 @@
 
 #include "bridge/codec.h"
 #include "expression/pushable.h"
-#include "expression/translate.h"
 
 typedef struct Inspection
 {
@@ -104,28 +103,4 @@ olap_set_call_refusal(Expr *call, OlapInputs inputs)
 	if (!IsA(call, FuncExpr) || !((FuncExpr *) call)->funcretset)
 		return "not a call of a set-returning function";
 	return refusal((Node *) call, inputs, (Node *) call);
-}
-
-/* The inputs that it reads. Sets *per_row if a call reads several. */
-static Bitmapset *
-find_per_row_calls(const OlapExpr *expr, bool *per_row)
-{
-	Bitmapset *inputs = expr->kind == OLAP_EXPR_INPUT ? bms_make_singleton(expr->index) : NULL;
-
-	for (int i = 0; i < expr->arg_count; i++)
-		inputs = bms_join(inputs, find_per_row_calls(expr->args[i], per_row));
-	if (expr->kind == OLAP_EXPR_CALL && bms_membership(inputs) == BMS_MULTIPLE)
-		*per_row = true;
-	return inputs;
-}
-
-bool
-olap_expression_calls_per_row(Expr *expr, OlapInputs inputs)
-{
-	bool per_row = false;
-
-	if (input_number(inputs, (Node *) expr) < 0)
-		find_per_row_calls(olap_translate(olap_translator_create(NULL, false), expr, inputs),
-						   &per_row);
-	return per_row;
 }

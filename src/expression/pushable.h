@@ -15,9 +15,3 @@ extern const char *olap_expression_refusal(Expr *expr, OlapInputs inputs);
 
 /* The same for a call of a set-returning function, such as unnest(column). */
 extern const char *olap_set_call_refusal(Expr *call, OlapInputs inputs);
-
-/*
- * True if a pushable expression has a part that PostgreSQL must compute from several inputs,
- * which may take a call for nearly every row.
- */
-extern bool olap_expression_calls_per_row(Expr *expr, OlapInputs inputs);

@@ -47,6 +47,12 @@ is_float_type(OlapType type)
 }
 
 bool
+is_time_type(OlapType type)
+{
+	return type == OLAP_DATE || type == OLAP_TIMESTAMP || type == OLAP_TIMESTAMPTZ;
+}
+
+bool
 constant_datum(Node *node, Datum *datum)
 {
 	if (!IsA(node, Const) || ((Const *) node)->constisnull)

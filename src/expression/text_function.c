@@ -11,6 +11,8 @@
 #include "expression/collation.h"
 #include "expression/translator.h"
 
+#define MAX_COPIED_CONSTANT 8192
+
 static OlapExpr *
 translate_function(OlapTranslator *translator, Node *node, OlapFunction function, List *args)
 {
@@ -27,6 +29,15 @@ constant_text(Node *node)
 	Datum datum;
 
 	return constant_datum(node, &datum) ? TextDatumGetCString(datum) : NULL;
+}
+
+/* The engine would copy it for every row of a batch. A host call's results have a limit. */
+static bool
+is_long_constant(Node *node)
+{
+	const char *constant = constant_text(node);
+
+	return constant != NULL && strlen(constant) > MAX_COPIED_CONSTANT;
 }
 
 /* True if argument `position` is an integer constant of at least `min`. */
@@ -209,7 +220,7 @@ plain_function(Builtin call, OlapFunction *function)
 				   collation_is_deterministic(call.collation);
 		case F_TEXTCAT:
 			*function = OLAP_CONCATENATE;
-			return true;
+			return !is_long_constant(linitial(call.args)) && !is_long_constant(lsecond(call.args));
 		default:
 			return false;
 	}

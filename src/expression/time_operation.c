@@ -45,8 +45,7 @@ constant_zone(Node *name)
 	return constant_datum(name, &datum) ? zone_named(datum) : NULL;
 }
 
-/* The zone in which functions take the time apart, if any. */
-static const pg_tz *
+const pg_tz *
 zone_of(Node *time)
 {
 	return engine_type_of(time) == OLAP_TIMESTAMPTZ ? session_timezone : NULL;

@@ -36,6 +36,8 @@ typedef struct Shift
 
 extern bool recognize_bucket(Node *node, Bucket *bucket);
 extern bool recognize_shift(Node *node, Shift *shift);
+/* The zone in which functions take the time apart, if any. */
+extern const pg_tz *zone_of(Node *time);
 /* The argument of extract(epoch FROM ...) or date_part('epoch', ...), or NULL. */
 extern Node *epoch_argument(Node *node);
 /* True if it adds just its amount to every finite time. */

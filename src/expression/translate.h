@@ -9,9 +9,8 @@
 typedef struct OlapTranslator OlapTranslator;
 
 /*
- * Parameters are read from `econtext`, so a rescan needs a new translator; with NULL, the result
- * can be looked at but not run. Without `has_rows`, which a table with no segments lacks, no
- * InitPlan or user's function is run ahead of need.
+ * Parameters are read from `econtext`, so a rescan needs a new translator. Without `has_rows`, as
+ * when a table has no segments, no InitPlan or user's function is run ahead of need.
  */
 extern OlapTranslator *olap_translator_create(ExprContext *econtext, bool has_rows);
 

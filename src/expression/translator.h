@@ -14,7 +14,7 @@
 struct OlapTranslator
 {
 	MemoryContext memory;
-	ExprContext *parameters; /* NULL while planning */
+	ExprContext *parameters;
 	bool has_rows;
 	ExprContext *econtext; /* our own, made at first need */
 	List *host_functions;
@@ -39,6 +39,7 @@ extern Builtin builtin_call(Node *node);
 extern OlapType engine_type_of(Node *node);
 extern bool is_integer_type(OlapType type);
 extern bool is_float_type(OlapType type);
+extern bool is_time_type(OlapType type);
 /* False unless the node is a Const that is not NULL. */
 extern bool constant_datum(Node *node, Datum *datum);
 /* True if PostgreSQL evaluates all of the node's arguments whenever it evaluates the node. */
