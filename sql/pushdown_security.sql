@@ -42,6 +42,11 @@ REVOKE EXECUTE ON FUNCTION max(text) FROM PUBLIC;
 SET ROLE regress_olap_tenant;
 SELECT max(tenant) FROM t;
 ROLLBACK;
+BEGIN;
+REVOKE EXECUTE ON FUNCTION upper(text) FROM PUBLIC;
+SET ROLE regress_olap_tenant;
+SELECT count(*) FILTER (WHERE upper(tenant) = 'MINE') FROM t;
+ROLLBACK;
 
 -- A policy that stays in PostgreSQL keeps leaky conditions there too.
 ALTER POLICY own_rows ON guarded USING (tenant = 'mine' AND random() >= 0 OR random() < 0);

@@ -1,14 +1,9 @@
 #include "executor/engine_plan.h"
 
-#include "catalog/objectaccess.h"
-#include "catalog/pg_proc_d.h"
 #include "common/int.h"
-#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "utils/acl.h"
 #include "utils/fmgroids.h"
-#include "utils/lsyscache.h"
 
 #include "executor/aggregate_call.h"
 #include "expression/collation.h"
@@ -47,20 +42,6 @@ translate_list(const Builder *builder, List *expressions)
 	for (int i = 0; i < count; i++)
 		items[i] = translate(builder, list_nth(expressions, i));
 	return (OlapExprList){.items = items, .count = count};
-}
-
-static void
-check_may_execute(Oid aggregate)
-{
-#if PG_VERSION_NUM >= 160000
-	AclResult result = object_aclcheck(ProcedureRelationId, aggregate, GetUserId(), ACL_EXECUTE);
-#else
-	AclResult result = pg_proc_aclcheck(aggregate, GetUserId(), ACL_EXECUTE);
-#endif
-
-	if (result != ACLCHECK_OK)
-		aclcheck_error(result, OBJECT_AGGREGATE, get_func_name(aggregate));
-	InvokeFunctionExecuteHook(aggregate);
 }
 
 /* An exact percentile checks its fraction for each group, the approximate one for each row. */
@@ -118,7 +99,6 @@ build_aggregate(Builder *builder, const OlapPlan *group, const Aggref *call,
 
 	if (!recognize_aggregate(call, &parts))
 		elog(ERROR, "aggregate %u was pushed down but is unknown", call->aggfnoid);
-	check_may_execute(call->aggfnoid);
 
 	bool ordered =
 		parts.kind == OLAP_MIN || parts.kind == OLAP_MAX || parts.kind == OLAP_PERCENTILE_DISC;

@@ -9,6 +9,7 @@
 #include "bridge/codec.h"
 #include "bridge/settings.h"
 #include "executor/engine_plan.h"
+#include "executor/function_rights.h"
 #include "star/trees.h"
 #include "store/segments.h"
 
@@ -46,6 +47,7 @@ begin_scan(ForeignScanState *node, int flags)
 		return;
 
 	scan->plan = pushed_plan_decode(((ForeignScan *) node->ss.ps.plan)->fdw_private);
+	check_function_rights(scan->plan.root);
 	scan->output_count = list_length(scan->plan.slot_attributes);
 	scan->outputs = palloc(scan->output_count * sizeof(OutputColumn));
 	foreach(cell, scan->plan.slot_attributes)
