@@ -58,7 +58,10 @@ class GroupTest : public testing::Test {
                .cache_directory = ""});
     const std::vector<OlapSegment> segments = store.segments();
     OlapPlan scan{};
-    scan.scan = {&table.get(), segments.data(), kSegments, {}, true};
+    scan.scan.table = &table.get();
+    scan.scan.segments = segments.data();
+    scan.scan.segment_count = kSegments;
+    scan.scan.use_indexes = true;
     std::vector<const OlapExpr*> keys;
     std::ranges::transform(key_columns, std::back_inserter(keys), [&](int c) { return input(c); });
     const std::vector<OlapAggregate> aggregates{
