@@ -1,15 +1,14 @@
 #include "engine/stream/kafka_surveyor.h"
 
-#include <pthread.h>
-
 #include <condition_variable>
-#include <csignal>
 #include <deque>
 #include <map>
 #include <mutex>
 #include <stdexcept>
-#include <thread>
 #include <utility>
+
+#include "engine/runtime/error.h"
+#include "engine/runtime/thread_pool.h"
 
 namespace olap {
 namespace {
@@ -59,22 +58,6 @@ void list_offsets(rd_kafka_t* handle, const std::string& topic, int64_t time,
     log.*offset = answer.offset < 0 ? log.end : answer.offset;
   }
 }
-
-// A thread inherits its signal mask, and the process's handlers are PostgreSQL's.
-class SignalsBlocked {
- public:
-  SignalsBlocked() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous_);
-  }
-  SignalsBlocked(const SignalsBlocked&) = delete;
-  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
-  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
-
- private:
-  sigset_t previous_{};
-};
 
 }  // namespace
 
@@ -157,8 +140,9 @@ struct Surveyor::Shared {
 Surveyor::Surveyor(KafkaHandle fetcher, KafkaHandle prober) : shared_(std::make_shared<Shared>()) {
   shared_->fetcher = std::move(fetcher);
   shared_->prober = std::move(prober);
-  const SignalsBlocked blocked;
-  std::thread([shared = shared_] { shared->serve(); }).detach();
+  if (!start_on_pool_thread([shared = shared_] { shared->serve(); })) {
+    throw Error(sqlstate::kOutOfMemory, "cannot start a thread for a Kafka client");
+  }
 }
 
 Surveyor::~Surveyor() {
