@@ -35,6 +35,9 @@ static const char *const worker_settings[][2] = {
 	{"lock_timeout", "500ms"},
 	{"zero_damaged_pages", "off"},
 	{"jit", "off"},
+	{"exit_on_error", "off"},
+	/* A message's arrays reach their input function as literals, with NULL for null. */
+	{"array_nulls", "on"},
 };
 
 static int my_entry = -1;

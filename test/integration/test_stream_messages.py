@@ -149,6 +149,16 @@ def test_on_error_stop_ends_just_before_the_bad_message(db, broker, bad):
     assert (status(db, "rejected"), status(db, "last_error")) == (1, None)
 
 
+def test_a_databases_settings_change_no_message(db, broker):
+    for setting in ("array_nulls = off", "exit_on_error = on"):
+        db.execute(f"ALTER DATABASE {db.info.dbname} SET {setting}")
+    broker.create_topic("ev")
+    broker.produce("ev", [{"id": "ten"}, {"id": 1, "tags": [None, "NULL"]}])
+    create_stream(db, broker, "id int, tags text[]")
+    catch_up(db)
+    assert db.rows("TABLE ev") == [(1, [None, "NULL"])]
+
+
 def test_a_database_in_another_encoding(cluster, broker):
     with cluster.connect() as admin:
         admin.execute("CREATE DATABASE latin ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0")
