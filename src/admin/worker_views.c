@@ -11,7 +11,6 @@
 #include "utils/timestamp.h"
 
 #include "admin/visibility.h"
-#include "bridge/settings.h"
 #include "store/lifecycle.h"
 #include "store/options.h"
 #include "store/stream_columns.h"
@@ -106,7 +105,7 @@ name_state(const Table *table, const StreamState *state, const char *error)
 		return "paused";
 	if (RecoveryInProgress())
 		return "standby";
-	if (!olap_enable_streams || olap_max_workers < 2)
+	if (streams_are_disabled())
 		return "disabled";
 	if (!stores_are_active(table))
 		return "inactive";

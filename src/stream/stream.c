@@ -87,7 +87,6 @@ static StreamStep
 insert_polled(Stream *stream, Relation relation, const Table *table, const StreamConfig *config,
 			  StreamState *state)
 {
-
 	OlapMessageBatch batch;
 	OlapError error;
 
@@ -105,7 +104,7 @@ insert_polled(Stream *stream, Relation relation, const Table *table, const Strea
 }
 
 StreamStep
-stream_step(Stream *stream, Relation relation, const Table *table)
+stream_step(Stream *stream, Relation relation, const Table *table, bool flush)
 {
 	StreamState *state = stream_state_lock(table, false);
 
@@ -125,7 +124,7 @@ stream_step(Stream *stream, Relation relation, const Table *table)
 		stream->signature = MemoryContextStrdup(TopMemoryContext, signature);
 		open_consumer(stream, config, state);
 	}
-	else if (stream->status.has_batch || stream->status.fault != NULL)
+	else if (flush)
 		step = insert_polled(stream, relation, table, config, state);
 	stream_state_write(table, state);
 	return step;

@@ -23,10 +23,11 @@ typedef enum StreamStep
 } StreamStep;
 
 /*
- * Opens, reopens or closes the consumer as the table now asks, and inserts what was polled. Runs as
- * the table's owner, under a RowExclusiveLock. Unless the transaction commits, close the stream.
+ * Opens, reopens or closes the consumer as the table now asks, and with `flush` inserts what was
+ * polled. Runs as the table's owner, under a RowExclusiveLock. Unless the transaction commits,
+ * close the stream.
  */
-extern StreamStep stream_step(Stream *stream, Relation relation, const Table *table);
+extern StreamStep stream_step(Stream *stream, Relation relation, const Table *table, bool flush);
 
 /* Drops what was fetched but not committed. The next step starts from the stored offsets. */
 extern void stream_close(Stream *stream);

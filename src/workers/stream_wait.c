@@ -11,7 +11,6 @@
 #include "utils/timestamp.h"
 #include "utils/wait_event.h"
 
-#include "bridge/settings.h"
 #include "bridge/shared_memory.h"
 #include "stream/config.h"
 #include "stream/control.h"
@@ -77,8 +76,9 @@ find_obstacle(Oid relid, int64 mark)
 	AcceptInvalidationMessages();
 	if (!table_has_topic(relid))
 		return "The table or its topic was dropped.";
-	if (!olap_enable_streams || olap_max_workers < 2)
-		return "olap.enable_streams is off, or olap.max_workers is below 2.";
+	if (streams_are_disabled())
+		return "olap.enable_streams is off, olap.max_workers is below 2, or this database is a "
+			   "template.";
 	board_lock();
 
 	bool halted = board_table(relid)->stream.halted_mark >= mark;

@@ -43,7 +43,7 @@ typedef struct RunningStream
 	StreamStep step; /* of the last transaction */
 	bool not_ready;
 	TimestampTz next_poll;
-	TimestampTz next_flush;
+	TimestampTz last_flush; /* of messages */
 	int failures;
 	char *failure; /* the last, until a batch has committed or the stream has caught up */
 } RunningStream;
@@ -63,6 +63,31 @@ is_crowded(const Table *table)
 	return open > CROWDED_SEGMENTS;
 }
 
+static bool
+is_awaited(const RunningStream *self)
+{
+	return self->wanted_mark > self->stream.status.reached_mark;
+}
+
+static int64
+poll_interval(const RunningStream *self)
+{
+	return Min(Max(self->flush_interval, SHORTEST_POLL_INTERVAL), POLL_INTERVAL);
+}
+
+/* The batch of a halted stream holds only its lag. */
+static bool
+should_flush(const RunningStream *self, TimestampTz now)
+{
+	const OlapConsumerStatus *status = &self->stream.status;
+	bool due = self->last_flush == 0 ||
+			   now - self->last_flush >= self->flush_interval - poll_interval(self) / 2;
+
+	return status->fault != NULL ||
+		   (status->has_batch &&
+			(due || status->is_full || is_awaited(self) || self->stream.halted));
+}
+
 static void
 step_in_transaction(void *state, Relation relation, const Table *table)
 {
@@ -73,7 +98,8 @@ step_in_transaction(void *state, Relation relation, const Table *table)
 	if (self->crowded || ++self->steps % STEPS_PER_CROWD_CHECK == 0)
 		self->crowded = is_crowded(table);
 	self->flush_interval = Max(table->flush_interval, self->crowded ? CROWDED_FLUSH_INTERVAL : 0);
-	self->step = stream_step(&self->stream, relation, table);
+	self->step =
+		stream_step(&self->stream, relation, table, should_flush(self, GetCurrentTimestamp()));
 }
 
 static void
@@ -85,12 +111,6 @@ set_failure(RunningStream *self, const char *message)
 	self->failures = message != NULL ? self->failures + 1 : 0;
 }
 
-static bool
-is_awaited(const RunningStream *self)
-{
-	return self->wanted_mark > self->stream.status.reached_mark;
-}
-
 static void
 step(RunningStream *self, TimestampTz now)
 {
@@ -100,7 +120,7 @@ step(RunningStream *self, TimestampTz now)
 	self->must_check = self->step == STEP_POSTPONED || self->stream.consumer == NULL;
 	if (self->step == STEP_CONSUMED)
 	{
-		self->next_flush = now + Min(self->flush_interval, SECONDS(SECS_PER_YEAR));
+		self->last_flush = now;
 		set_failure(self, NULL);
 	}
 	/* What it has fetched must not hold up the other streams. */
@@ -114,15 +134,13 @@ advance(void *state)
 	RunningStream *self = state;
 	const OlapConsumerStatus *status = &self->stream.status;
 	TimestampTz now = GetCurrentTimestamp();
-	int64 pause = Min(Max(self->flush_interval, SHORTEST_POLL_INTERVAL), POLL_INTERVAL);
+	int64 pause = poll_interval(self);
 
 	stream_poll(&self->stream);
 
 	bool full = status->is_full;
-	bool flush =
-		status->has_batch && (full || is_awaited(self) || now >= self->next_flush - pause / 2);
 
-	if (self->must_check || flush || status->fault != NULL)
+	if (self->must_check || should_flush(self, now))
 		step(self, now);
 	if (!self->must_check)
 	{

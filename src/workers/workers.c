@@ -1,13 +1,17 @@
 /* Registers the launcher, and tells the workers of the tables that a transaction has changed. */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "access/xact.h"
+#include "catalog/pg_database.h"
 #include "miscadmin.h"
 #include "postmaster/bgworker.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
+#include "utils/syscache.h"
 #include "utils/timestamp.h"
 
+#include "bridge/settings.h"
 #include "store/table.h"
 #include "stream/config.h"
 #include "workers/worker.h"
@@ -21,6 +25,22 @@ int olap_max_workers = DEFAULT_POOL_SIZE;
 
 static List *changed_tables; /* OIDs, in TopTransactionContext */
 static bool changed_a_stream;
+
+static bool
+is_template_database(void)
+{
+	HeapTuple row = SearchSysCache1(DATABASEOID, ObjectIdGetDatum(MyDatabaseId));
+	bool is_template = ((Form_pg_database) GETSTRUCT(row))->datistemplate;
+
+	ReleaseSysCache(row);
+	return is_template;
+}
+
+bool
+streams_are_disabled(void)
+{
+	return !olap_enable_streams || olap_max_workers < 2 || is_template_database();
+}
 
 static void
 note_change(Oid relid)

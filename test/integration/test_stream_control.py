@@ -23,6 +23,30 @@ def test_rows_appear_without_being_asked_for(db, broker, ev):
     assert set(db.column("SELECT state FROM olap.segments")) == {"open"}
 
 
+def test_a_long_flush_interval_holds_until_it_is_changed(db, broker, ev):
+    db.execute("ALTER FOREIGN TABLE ev OPTIONS (ADD flush_interval '1 h')")
+    catch_up(db)
+    broker.produce("ev", events(101, 110))
+    broker.create_topic("other")
+    create_stream(db, broker, name="other")
+    # Each wait makes the worker look at all its tables.
+    for number in range(1, 6):
+        broker.produce("other", events(number, number))
+        assert count_once(db, "other") == number
+    assert db.value("SELECT count(*) FROM ev") == 100
+    db.execute("ALTER FOREIGN TABLE ev OPTIONS (SET flush_interval '10 ms')")
+    wait_until(lambda: db.value("SELECT count(*) FROM ev") == 110, "the rows")
+
+
+def test_waiting_in_a_template_database_gives_up(new_cluster, broker):
+    db = new_cluster().create_database("app")
+    db.execute("ALTER DATABASE app IS_TEMPLATE true")
+    create_stream(db, broker)
+    db.set("statement_timeout", "30s")
+    assert db.value("SELECT olap.wait_for_stream('ev')") is False
+    assert status(db, "state") == "disabled"
+
+
 def test_start_from_latest(db, broker):
     broker.create_topic("ev", 2)
     broker.produce("ev", events(1, 100))
