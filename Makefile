@@ -10,7 +10,9 @@ DATA_built = build/$(EXTENSION)--$(EXTENSION_VERSION).sql
 names = $(sort $(basename $(notdir $(wildcard $(1)))))
 REGRESS = $(call names,sql/*.sql)
 REGRESS_OPTS = --load-extension=$(EXTENSION) --outputdir=build/regress --encoding=UTF8
-ISOLATION = $(call names,test/isolation/specs/*.spec)
+ALL_SPECS = $(call names,test/isolation/specs/*.spec)
+# A server has no prepared transactions by default, so only test-isolation runs those.
+ISOLATION = $(filter-out %_prepared,$(ALL_SPECS))
 ISOLATION_OPTS = --load-extension=$(EXTENSION) --inputdir=test/isolation --outputdir=build/isolation
 
 ENGINE_BUILD = build/engine
@@ -77,14 +79,15 @@ test-unit: configure-tests
 	$(BUILD_ENGINE) $(if $(T),--target $(T:=_test))
 	ctest --test-dir $(ENGINE_BUILD) -j $(JOBS) --verbose --no-tests=error $(if $(T),-R '^$(T)$$')
 
-installcheck_on_scratch = scripts/scratch $(SUBMAKE) -s installcheck $(1) \
+installcheck_on_scratch = scripts/scratch --set max_prepared_transactions=1 \
+	$(SUBMAKE) -s installcheck $(1) \
 	|| { cat build/$(2)/regression.diffs; exit 1; }
 
 test-regress: extension
 	@$(call installcheck_on_scratch,ISOLATION= $(if $(T),REGRESS='$(T)'),regress)
 
 test-isolation: extension
-	@$(call installcheck_on_scratch,REGRESS= $(if $(T),ISOLATION='$(T)'),isolation)
+	@$(call installcheck_on_scratch,REGRESS= ISOLATION='$(or $(T),$(ALL_SPECS))',isolation)
 
 test-python: extension
 	@$(BUILD_ENGINE) --target mock_broker

@@ -61,8 +61,6 @@ ROLLBACK;
 
 -- What is not built is refused.
 ALTER FOREIGN TABLE t ALTER qty TYPE bigint;
-UPDATE t SET qty = 0;
-DELETE FROM t;
 
 -- The stores follow the table.
 CREATE ROLE regress_ddl_owner;

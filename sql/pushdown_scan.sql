@@ -10,7 +10,7 @@ SELECT compare($$SELECT note, id, note FROM t$$);
 SELECT compare($$SELECT 1 FROM t$$);
 SELECT compare($$SELECT t FROM t WHERE id = 4$$);
 SELECT compare($$SELECT to_jsonb(t) ->> 'country', tableoid = 't'::regclass FROM t WHERE id = 5$$);
-SELECT ctid, tableoid::regclass FROM t WHERE id = 5;
+SELECT ctid IS NOT NULL, tableoid::regclass FROM t WHERE id = 5;
 SELECT xmin FROM t WHERE id = 5;
 
 -- Filters

@@ -12,7 +12,9 @@
 #include "bridge/shared_memory.h"
 #include "ddl/option_rules.h"
 #include "ddl/utility.h"
+#include "modify/deleter.h"
 #include "modify/routine.h"
+#include "modify/turn.h"
 #include "modify/writer.h"
 #include "planner/planner.h"
 #include "star/trees.h"
@@ -40,6 +42,8 @@ _PG_init(void)
 	star_trees_init();
 	store_privileges_init();
 	writers_init();
+	deleters_init();
+	turns_init();
 	utility_hooks_init();
 	planner_install_hooks();
 	workers_init();

@@ -67,7 +67,7 @@ add_segments(ReturnSetInfo *result, Relation relation, const Table *table)
 			Int64GetDatum(list->segments[i].id),
 			CStringGetTextDatum(info->sealed ? "sealed" : "open"),
 			Int64GetDatum(info->row_count),
-			Int64GetDatum(0), /* rows cannot be deleted */
+			Int64GetDatum(info->deleted_rows),
 			Int64GetDatum(info->stored_bytes),
 			TimestampTzGetDatum(info->created),
 			as_timestamptz(&table->engine, info, info->min_time),

@@ -1,5 +1,6 @@
 #include "executor/explain.h"
 
+#include "access/sysattr.h"
 #include "catalog/pg_type_d.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -99,6 +100,8 @@ describe_table(Description *description, const PlanStep *step)
 		description->columns = lappend(description->columns, column);
 	}
 	description->columns_read = append_deparsed(NIL, description, description->columns);
+	description->columns = lappend(description->columns, makeVar(1, SelfItemPointerAttributeNumber,
+																 TIDOID, -1, InvalidOid, 0));
 }
 
 static void

@@ -14,7 +14,7 @@
  * One operator. In its expressions, a Var stands for column `varattno - 1` of the input.
  *
  *   kind     expressions             yields
- *   SCAN     filters, in order       `attributes`
+ *   SCAN     filters, in order       `attributes`, then the row's number for a ctid
  *   FILTER   filters, in order       the input's columns
  *   PROJECT  any                     `expressions`
  *   UNNEST   a set-returning call    the input's columns, then the call's result
@@ -38,7 +38,8 @@ typedef struct PlanStep
 typedef struct PushedPlan
 {
 	PlanStep *root;
-	List *slot_attributes; /* for each column of the root, its attribute in the scan slot */
+	List *slot_attributes; /* for each column of the root, its attribute in the scan slot; ctid last
+							*/
 	List *refusals;        /* Strings, for EXPLAIN's Not Pushed Down */
 	Param *join_keys;      /* to be set to an array of the outer plan's rows, or NULL */
 } PushedPlan;

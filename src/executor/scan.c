@@ -1,5 +1,6 @@
 #include "executor/scan.h"
 
+#include "access/sysattr.h"
 #include "access/table.h"
 #include "executor/executor.h"
 #include "utils/array.h"
@@ -25,8 +26,12 @@ typedef struct RunningScan
 	PushedPlan plan;
 	const Table *table;
 	OlapScan source; /* `table` is NULL until the first row is asked for */
+	const SegmentList *list;
 	OutputColumn *outputs;
 	int output_count;
+	bool yields_ctid; /* after the outputs */
+	void (*narrow)(void *state, OlapScan *scan);
+	void *narrow_state;
 
 	bool started;
 	Job *job; /* NULL once this execution has ended */
@@ -40,7 +45,6 @@ begin_scan(ForeignScanState *node, int flags)
 {
 	RunningScan *scan = palloc0(sizeof(RunningScan));
 	TupleDesc descriptor = node->ss.ss_ScanTupleSlot->tts_tupleDescriptor;
-	ListCell *cell;
 
 	node->fdw_state = scan;
 	if (flags & EXEC_FLAG_EXPLAIN_ONLY)
@@ -48,13 +52,14 @@ begin_scan(ForeignScanState *node, int flags)
 
 	scan->plan = pushed_plan_decode(((ForeignScan *) node->ss.ps.plan)->fdw_private);
 	check_function_rights(scan->plan.root);
-	scan->output_count = list_length(scan->plan.slot_attributes);
+	scan->yields_ctid = list_member_int(scan->plan.slot_attributes, SelfItemPointerAttributeNumber);
+	scan->output_count = list_length(scan->plan.slot_attributes) - scan->yields_ctid;
 	scan->outputs = palloc(scan->output_count * sizeof(OutputColumn));
-	foreach(cell, scan->plan.slot_attributes)
+	for (int i = 0; i < scan->output_count; i++)
 	{
-		OutputColumn *output = &scan->outputs[foreach_current_index(cell)];
+		OutputColumn *output = &scan->outputs[i];
 
-		output->slot_position = lfirst_int(cell) - 1;
+		output->slot_position = list_nth_int(scan->plan.slot_attributes, i) - 1;
 		codec_init(&output->codec, TupleDescAttr(descriptor, output->slot_position)->atttypid);
 	}
 }
@@ -75,11 +80,13 @@ open_source(RunningScan *scan, Snapshot snapshot)
 
 	const SegmentList *list = segment_list_read(scan->table, snapshot);
 
+	scan->list = list;
 	scan->source = (OlapScan){
 		.table = table_with_columns(scan->table, numbers, count),
 		.segments = list->segments,
 		.segment_count = list->count,
 		.use_indexes = olap_enable_indexes,
+		.numbers_rows = scan->yields_ctid,
 	};
 }
 
@@ -191,6 +198,8 @@ start_job(ForeignScanState *node)
 		olap_translator_create(node->ss.ps.ps_ExprContext, scan->source.segment_count > 0);
 	EnginePlan plan = build_engine_plan(scan->plan.root, &scan->source, translator);
 
+	if (scan->narrow != NULL)
+		scan->narrow(scan->narrow_state, unconstify(OlapScan *, &plan.root->input->scan));
 	foreach(cell, plan.wrong_fractions)
 		probe_fraction(node, lfirst(cell), translator);
 	if (plan.root != NULL)
@@ -244,8 +253,34 @@ iterate_scan(ForeignScanState *node)
 		slot->tts_values[position] =
 			codec_decode(&output->codec, scan->next_row++, &slot->tts_isnull[position]);
 	}
+	if (scan->yields_ctid)
+		row_place_to_ctid(scan->list, row_place_of_number(scan->next_row++->integer),
+						  &slot->tts_tid);
 	scan->rows_left--;
 	return ExecStoreVirtualTuple(slot);
+}
+
+void
+start_narrowed_scan(ForeignScanState *node, void (*narrow)(void *state, OlapScan *scan),
+					void *state)
+{
+	RunningScan *scan = node->fdw_state;
+
+	scan->narrow = narrow;
+	scan->narrow_state = state;
+	start_job(node);
+}
+
+bool
+next_row_place(ForeignScanState *node, RowPlace *place)
+{
+	RunningScan *scan = node->fdw_state;
+
+	if (scan->rows_left == 0 && !fetch_batch(node))
+		return false;
+	*place = row_place_of_number(scan->next_row++->integer);
+	scan->rows_left--;
+	return true;
 }
 
 /*

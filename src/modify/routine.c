@@ -3,45 +3,53 @@
 #include "access/xact.h"
 #include "commands/trigger.h"
 #include "executor/executor.h"
-#include "nodes/pathnodes.h"
 #include "utils/rel.h"
 
+#include "modify/deleter.h"
 #include "modify/routine.h"
 #include "modify/writer.h"
 #include "store/lifecycle.h"
 
-typedef struct Insertion
+/* One table's part in a statement. */
+typedef struct Modification
 {
-	Writer *writer;
+	Writer *writer;    /* NULL for a DELETE */
+	Deleter *deleter;  /* NULL unless it is a target of UPDATE or DELETE */
 	CmdType operation; /* a row also arrives when an UPDATE moves it from a heap partition */
-	bool checks_bound;
-} Insertion;
+	bool checks_bound; /* of a row that is inserted */
+	/* In the rows of the plan below. */
+	AttrNumber ctid;
+	AttrNumber old_row;
+} Modification;
 
-static void
-refuse_change(PlannerInfo *root, Index index, RangeTblEntry *entry, Relation relation)
+static Modification *
+create_modification(const ModifyTableState *statement, ResultRelInfo *target)
 {
-	ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-					errmsg("cannot update or delete rows of olap table \"%s\"",
-						   RelationGetRelationName(relation)),
-					errhint("Olap tables support only INSERT, COPY and TRUNCATE so far.")));
+	Modification *modification =
+		MemoryContextAllocZero(statement->ps.state->es_query_cxt, sizeof(Modification));
+
+	modification->operation = statement->operation;
+	target->ri_FdwState = modification;
+	return modification;
 }
 
 static void
 begin_insert(ModifyTableState *statement, ResultRelInfo *target)
 {
 	const EState *executor = statement->ps.state;
-	Insertion *insertion = MemoryContextAlloc(executor->es_query_cxt, sizeof(Insertion));
+	/* An UPDATE may move rows into a partition that it also updates. */
+	Modification *modification =
+		target->ri_FdwState != NULL ? target->ri_FdwState : create_modification(statement, target);
 	bool is_copy = executor->es_plannedstmt == NULL;
 	bool has_before_trigger = target->ri_TrigDesc && target->ri_TrigDesc->trig_insert_before_row;
 	MemoryContext caller = MemoryContextSwitchTo(executor->es_query_cxt);
 
-	insertion->writer = writer_create(target->ri_RelationDesc, is_copy ? GetCurrentCommandId(true)
-																	   : executor->es_output_cid);
-	insertion->operation = statement->operation;
+	if (modification->writer == NULL)
+		modification->writer = writer_create(
+			target->ri_RelationDesc, is_copy ? GetCurrentCommandId(true) : executor->es_output_cid);
 	/* Routing has checked the bound, unless a trigger changes the row. COPY always checks. */
-	insertion->checks_bound = !is_copy && target->ri_RelationDesc->rd_rel->relispartition &&
-							  (target->ri_RootResultRelInfo == NULL || has_before_trigger);
-	target->ri_FdwState = insertion;
+	modification->checks_bound = !is_copy && target->ri_RelationDesc->rd_rel->relispartition &&
+								 (target->ri_RootResultRelInfo == NULL || has_before_trigger);
 	MemoryContextSwitchTo(caller);
 }
 
@@ -49,43 +57,118 @@ static void
 begin_modify(ModifyTableState *statement, ResultRelInfo *target, List *private_list, int subplan,
 			 int flags)
 {
-	if ((flags & EXEC_FLAG_EXPLAIN_ONLY) == 0)
+	const EState *executor = statement->ps.state;
+
+	if ((flags & EXEC_FLAG_EXPLAIN_ONLY) != 0)
+		return;
+
+	Modification *modification = create_modification(statement, target);
+
+	if (statement->operation != CMD_DELETE)
 		begin_insert(statement, target);
+	if (statement->operation == CMD_INSERT)
+		return;
+
+	List *columns = outerPlanState(statement)->plan->targetlist;
+
+	modification->ctid = ExecFindJunkAttributeInTlist(columns, "ctid");
+	modification->old_row = ExecFindJunkAttributeInTlist(columns, "wholerow");
+	modification->deleter =
+		deleter_open(target->ri_RelationDesc, executor->es_snapshot, executor->es_output_cid);
 }
 
 /* PostgreSQL leaves all of these to the wrapper, a partitioned parent's row security too. */
 static void
-check_row(const Insertion *insertion, ResultRelInfo *target, TupleTableSlot *slot, EState *executor)
+check_row(const Modification *modification, ResultRelInfo *target, TupleTableSlot *slot,
+		  EState *executor)
 {
 	slot->tts_tableOid = RelationGetRelid(target->ri_RelationDesc);
-	if (target->ri_WithCheckOptions != NIL && insertion->operation != CMD_UPDATE)
+	if (target->ri_WithCheckOptions != NIL && modification->operation != CMD_UPDATE)
 		ExecWithCheckOptions(WCO_RLS_INSERT_CHECK, target, slot, executor);
-	if (target->ri_WithCheckOptions != NIL && insertion->operation != CMD_INSERT)
+	if (target->ri_WithCheckOptions != NIL && modification->operation != CMD_INSERT)
 		ExecWithCheckOptions(WCO_RLS_UPDATE_CHECK, target, slot, executor);
 	if (RelationGetDescr(target->ri_RelationDesc)->constr != NULL)
 		ExecConstraints(target, slot, executor);
-	if (insertion->checks_bound)
-		ExecPartitionCheck(target, slot, executor, true);
 }
 
 /* The writer batches by itself. The executor's batches would only add a copy of each row. */
 static TupleTableSlot *
 insert_row(EState *executor, ResultRelInfo *target, TupleTableSlot *slot, TupleTableSlot *plan_slot)
 {
-	const Insertion *insertion = target->ri_FdwState;
+	const Modification *modification = target->ri_FdwState;
 
-	check_row(insertion, target, slot, executor);
-	writer_append(insertion->writer, slot);
+	check_row(modification, target, slot, executor);
+	if (modification->checks_bound)
+		ExecPartitionCheck(target, slot, executor, true);
+	writer_append(modification->writer, slot);
+	return slot;
+}
+
+/* False if the statement has changed the row already, as when a join yields it twice. */
+static bool
+delete_old_row(const Modification *modification, TupleTableSlot *plan_slot)
+{
+	bool isnull;
+	Datum ctid = ExecGetJunkAttribute(plan_slot, modification->ctid, &isnull);
+
+	if (isnull)
+		elog(ERROR, "ctid is NULL");
+	return deleter_delete_row(modification->deleter,
+							  row_place_from_ctid(deleter_list(modification->deleter),
+												  (ItemPointer) DatumGetPointer(ctid)));
+}
+
+/* PostgreSQL moves rows out of heap partitions only. */
+static void
+refuse_move(Relation partition)
+{
+	ereport(ERROR, (errcode(ERRCODE_CHECK_VIOLATION),
+					errmsg("new row for relation \"%s\" violates partition constraint",
+						   RelationGetRelationName(partition)),
+					errdetail("UPDATE cannot move a row out of an olap partition."),
+					errhint("Delete the row with RETURNING, and insert that into the parent."),
+					errtable(partition)));
+}
+
+static TupleTableSlot *
+update_row(EState *executor, ResultRelInfo *target, TupleTableSlot *slot, TupleTableSlot *plan_slot)
+{
+	const Modification *modification = target->ri_FdwState;
+
+	if (!delete_old_row(modification, plan_slot))
+		return NULL;
+	if (target->ri_RelationDesc->rd_rel->relispartition &&
+		!ExecPartitionCheck(target, slot, executor, false))
+		refuse_move(target->ri_RelationDesc);
+	check_row(modification, target, slot, executor);
+	writer_append(modification->writer, slot);
+	return slot;
+}
+
+static TupleTableSlot *
+delete_row(EState *executor, ResultRelInfo *target, TupleTableSlot *slot, TupleTableSlot *plan_slot)
+{
+	const Modification *modification = target->ri_FdwState;
+	bool isnull;
+
+	if (!delete_old_row(modification, plan_slot))
+		return NULL;
+	if (target->ri_projectReturning != NULL)
+		ExecStoreHeapTupleDatum(ExecGetJunkAttribute(plan_slot, modification->old_row, &isnull),
+								slot);
 	return slot;
 }
 
 static void
-end_insert(EState *executor, ResultRelInfo *target)
+end_modify(EState *executor, ResultRelInfo *target)
 {
-	const Insertion *insertion = target->ri_FdwState;
+	const Modification *modification = target->ri_FdwState;
 
-	if (insertion != NULL)
-		writer_finish(insertion->writer);
+	/* The deleter comes first, while the cached segment list still serves it. */
+	if (modification != NULL && modification->deleter != NULL)
+		deleter_close(modification->deleter);
+	if (modification != NULL && modification->writer != NULL)
+		writer_finish(modification->writer);
 	target->ri_FdwState = NULL;
 }
 
@@ -101,11 +184,12 @@ truncate_tables(List *relations, DropBehavior behavior, bool restart_sequences)
 void
 modify_fill_routine(FdwRoutine *routine)
 {
-	routine->AddForeignUpdateTargets = refuse_change;
 	routine->BeginForeignModify = begin_modify;
 	routine->BeginForeignInsert = begin_insert;
 	routine->ExecForeignInsert = insert_row;
-	routine->EndForeignModify = end_insert;
-	routine->EndForeignInsert = end_insert;
+	routine->ExecForeignUpdate = update_row;
+	routine->ExecForeignDelete = delete_row;
+	routine->EndForeignModify = end_modify;
+	routine->EndForeignInsert = end_modify;
 	routine->ExecForeignTruncate = truncate_tables;
 }

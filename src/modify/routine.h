@@ -1,4 +1,4 @@
-/* The foreign-data callbacks of INSERT, COPY and TRUNCATE. */
+/* The foreign-data callbacks of INSERT, COPY, UPDATE, DELETE and TRUNCATE. */
 #pragma once
 
 #include "foreign/fdwapi.h"

@@ -10,6 +10,7 @@
 #include "bridge/codec.h"
 #include "bridge/error.h"
 #include "bridge/settings.h"
+#include "modify/deleter.h"
 #include "modify/staged.h"
 #include "modify/writer.h"
 #include "store/lifecycle.h"
@@ -339,6 +340,7 @@ writers_flush_for_reader(Oid relid, Snapshot snapshot)
 		if (writer->table->relid == relid && writer->command < snapshot->curcid)
 			flush(writer);
 	}
+	deleters_flush(relid, snapshot->curcid);
 }
 
 static void
@@ -353,6 +355,7 @@ flush_for_executor(const QueryDesc *query)
 	{
 		dlist_foreach(iterator, &writers)
 			flush(dlist_container(Writer, link, iterator.cur));
+		deleters_flush(InvalidOid, InvalidCommandId);
 		return;
 	}
 	foreach(cell, plan->rtable)
@@ -370,7 +373,8 @@ flush_for_executor(const QueryDesc *query)
 static void
 start_executor(QueryDesc *query, int flags)
 {
-	if (!dlist_is_empty(&writers) && query->snapshot != NULL && !IsInParallelMode())
+	if ((!dlist_is_empty(&writers) || deleters_are_open()) && query->snapshot != NULL &&
+		!IsInParallelMode())
 		flush_for_executor(query);
 	(next_executor_start != NULL ? next_executor_start : standard_ExecutorStart)(query, flags);
 }

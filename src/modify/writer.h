@@ -30,5 +30,6 @@ extern void writer_make_room(Writer *writer);
 /* Stores what is left, and frees the writer. */
 extern void writer_finish(Writer *writer);
 
-/* Stores the rows of running commands that this snapshot should see in the table. */
+/* Stores the rows and the deletes of running commands that this snapshot should see in the table.
+ */
 extern void writers_flush_for_reader(Oid relid, Snapshot snapshot);

@@ -1,6 +1,8 @@
 #include "planner/foreign_plan.h"
 
 #include "access/sysattr.h"
+#include "catalog/pg_type_d.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
@@ -95,6 +97,26 @@ columns_read_above(const Pushdown *pushdown, Index relid, List *readers)
 	return columns;
 }
 
+static bool
+reads_ctid(Index relid, List *readers)
+{
+	Bitmapset *read = NULL;
+
+	pull_varattnos((Node *) readers, relid, &read);
+	return bms_is_member(SelfItemPointerAttributeNumber - FirstLowInvalidHeapAttributeNumber, read);
+}
+
+/* Makes a projection of a scan yield the rows' numbers too, which follow the scan's attributes. */
+static void
+project_row_numbers(PlanStep *projection)
+{
+	Expr *model = (Expr *) makeNullConst(INT8OID, -1, InvalidOid);
+
+	projection->expressions =
+		lappend(projection->expressions,
+				make_input_column(list_length(projection->input->attributes), model));
+}
+
 /* Explains, for a table that is not the query's only one, the stages that never reach it. */
 static void
 refuse_stages_above(PlannerInfo *root, const RelOptInfo *rel, const Pushdown *pushdown)
@@ -140,10 +162,17 @@ plan_table_scan(PlannerInfo *root, RelOptInfo *rel, Pushdown *pushdown, List *ta
 			recheck = lappend(recheck, info->clause);
 	}
 	refuse_stages_above(root, rel, pushdown);
-	pushdown_project(pushdown, columns_read_above(pushdown, rel->relid,
-												  list_make2(rel->reltarget->exprs, local)));
+
+	List *readers = list_make2(rel->reltarget->exprs, local);
+
+	pushdown_project(pushdown, columns_read_above(pushdown, rel->relid, readers));
 	foreach(cell, pushdown->columns)
 		slot_attributes = lappend_int(slot_attributes, lfirst_node(Var, cell)->varattno);
+	if (reads_ctid(rel->relid, readers))
+	{
+		project_row_numbers(pushdown->step);
+		slot_attributes = lappend_int(slot_attributes, SelfItemPointerAttributeNumber);
+	}
 	return finish_plan(
 		root, pushdown, slot_attributes,
 		make_foreignscan(target_list, local, rel->relid, NIL, NIL, NIL, recheck, NULL));

@@ -9,8 +9,10 @@
 #include "optimizer/planner.h"
 #include "optimizer/tlist.h"
 
+#include "executor/direct_delete.h"
 #include "executor/explain.h"
 #include "executor/scan.h"
+#include "planner/change.h"
 #include "planner/foreign_plan.h"
 #include "planner/grouping.h"
 #include "planner/ordering.h"
@@ -138,6 +140,12 @@ planner_fill_routine(FdwRoutine *routine)
 	routine->ReScanForeignScan = restart_scan;
 	routine->EndForeignScan = end_scan;
 	routine->ExplainForeignScan = explain_scan;
+	routine->AddForeignUpdateTargets = add_row_identity;
+	routine->PlanDirectModify = plan_direct_delete;
+	routine->BeginDirectModify = begin_direct_delete;
+	routine->IterateDirectModify = run_direct_delete;
+	routine->EndDirectModify = end_direct_delete;
+	routine->ExplainDirectModify = explain_scan;
 }
 
 void

@@ -13,8 +13,9 @@ typedef enum SegmentColumn
 	SEGMENT_TIME_COLUMN, /* the id of the column that the next two are of */
 	SEGMENT_MIN_TIME,
 	SEGMENT_MAX_TIME,
+	SEGMENT_DELETES_FROM, /* NULL, but in a delta: see deltas.h */
 	SEGMENT_SEALED,
-	SEGMENT_SUMMARY,     /* in the header row: segment_list_signature() */
+	SEGMENT_SUMMARY,     /* in the header row: segment_list_signature(); in a delta: its rows */
 	SEGMENT_FIRST_CHUNK, /* so that a small segment is one row */
 	SEGMENT_COLUMNS,
 } SegmentColumn;

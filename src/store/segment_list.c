@@ -10,15 +10,18 @@
 #include "access/htup_details.h"
 #include "access/tableam.h"
 #include "access/xact.h"
+#include "common/hashfn.h"
 #include "common/string.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
+#include "utils/datum.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
 #include "bridge/varlena.h"
+#include "store/deltas.h"
 #include "store/segment_columns.h"
 #include "store/segment_list.h"
 #include "store/table_state.h"
@@ -160,9 +163,23 @@ parse_time_range(const Table *table, const Datum *values, const bool *nulls, Seg
 	info->max_time = info->has_time ? DatumGetInt64(values[SEGMENT_MAX_TIME]) : 0;
 }
 
-/* False for the header row. */
+static Delta *
+parse_delta(HeapTuple tuple, const Datum *values)
+{
+	Delta *delta = palloc(sizeof(Delta));
+
+	delta->segment_id = DatumGetInt64(values[SEGMENT_DELETES_FROM]);
+	delta->version =
+		hash_bytes_extended((const unsigned char *) &tuple->t_self, sizeof(ItemPointerData),
+							(uint64) DatumGetInt64(values[SEGMENT_ID]) ^
+								((uint64) HeapTupleHeaderGetRawXmin(tuple->t_data) << 32));
+	delta->rows = datumCopy(values[SEGMENT_SUMMARY], false, -1);
+	return delta;
+}
+
+/* False for the header row, and for a delta, which it adds to `deltas`. */
 static bool
-parse_row(const Table *table, Relation store, HeapTuple tuple, ListedSegment *listed)
+parse_row(const Table *table, Relation store, HeapTuple tuple, ListedSegment *listed, List **deltas)
 {
 	Datum values[SEGMENT_COLUMNS];
 	bool nulls[SEGMENT_COLUMNS];
@@ -171,6 +188,11 @@ parse_row(const Table *table, Relation store, HeapTuple tuple, ListedSegment *li
 	if (!nulls[SEGMENT_ID] && DatumGetInt64(values[SEGMENT_ID]) == STORE_HEADER_KEY)
 	{
 		segment_list_check_signature(table, values[SEGMENT_SUMMARY], nulls[SEGMENT_SUMMARY]);
+		return false;
+	}
+	if (!nulls[SEGMENT_DELETES_FROM] && !nulls[SEGMENT_SUMMARY])
+	{
+		*deltas = lappend(*deltas, parse_delta(tuple, values));
 		return false;
 	}
 	if (nulls[SEGMENT_ID] || nulls[SEGMENT_ROW_COUNT] || nulls[SEGMENT_STORED_BYTES] ||
@@ -183,6 +205,7 @@ parse_row(const Table *table, Relation store, HeapTuple tuple, ListedSegment *li
 
 	struct varlena *summary = PG_DETOAST_DATUM_COPY(values[SEGMENT_SUMMARY]);
 
+	*listed = (ListedSegment){0};
 	listed->segment.id = DatumGetInt64(values[SEGMENT_ID]);
 	listed->segment.summary = varlena_bytes(PointerGetDatum(summary));
 	listed->info.sealed = DatumGetBool(values[SEGMENT_SEALED]);
@@ -194,11 +217,12 @@ parse_row(const Table *table, Relation store, HeapTuple tuple, ListedSegment *li
 	return true;
 }
 
+/* Of OlapSegments, or of the ListedSegments that start with them. */
 static int
 compare_ids(const void *left, const void *right)
 {
-	int64 left_id = ((const ListedSegment *) left)->segment.id;
-	int64 right_id = ((const ListedSegment *) right)->segment.id;
+	int64 left_id = ((const OlapSegment *) left)->id;
+	int64 right_id = ((const OlapSegment *) right)->id;
 
 	return (left_id > right_id) - (left_id < right_id);
 }
@@ -214,6 +238,7 @@ fill_list(SegmentList *list, ListedSegment *listed, int count)
 	{
 		segments[i] = listed[i].segment;
 		infos[i] = listed[i].info;
+		infos[i].first_row = list->row_count;
 		list->row_count += infos[i].row_count;
 		list->stored_bytes += infos[i].stored_bytes;
 	}
@@ -230,6 +255,8 @@ read_rows(const Table *table, Relation store, Snapshot snapshot)
 	int capacity = 16;
 	int count = 0;
 	ListedSegment *listed = palloc(capacity * sizeof(ListedSegment));
+	const CachedList *previous = (CachedList *) table->state->segment_list;
+	List *deltas = NIL;
 	HeapTuple tuple;
 
 	cached->file = file_of(store);
@@ -245,13 +272,14 @@ read_rows(const Table *table, Relation store, Snapshot snapshot)
 		}
 		cached->versions[cached->version_count++] =
 			(RowVersion){tuple->t_self, HeapTupleHeaderGetRawXmin(tuple->t_data)};
-		count += parse_row(table, store, tuple, &listed[count]);
+		count += parse_row(table, store, tuple, &listed[count], &deltas);
 	}
 	table_endscan(scan);
 
 	if (count > 0)
 		table_require_column_ids(table);
 	fill_list(&cached->list, listed, count);
+	deltas_apply(table, deltas, &cached->list, previous != NULL ? &previous->list : NULL);
 	pfree(listed);
 	return cached;
 }
@@ -289,4 +317,13 @@ segment_list_read(const Table *table, Snapshot snapshot)
 	}
 	pin_for_current_context(&cached->pin);
 	return &cached->list;
+}
+
+int
+segment_list_find(const SegmentList *list, int64 id)
+{
+	const OlapSegment *found = bsearch(&(OlapSegment){.id = id}, list->segments, list->count,
+									   sizeof(OlapSegment), compare_ids);
+
+	return found != NULL ? (int) (found - list->segments) : -1;
 }

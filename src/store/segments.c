@@ -28,6 +28,7 @@ struct SegmentSink
 	MemoryContext memory;
 	int64 id;          /* of the segment being written; 0 before its first request */
 	Datum first_chunk; /* waits for the segment's row */
+	AddedSegment last;
 };
 
 static void
@@ -89,6 +90,17 @@ has_segment(Relation store, Snapshot snapshot, int64 id)
  * The clock keeps running writers apart. Ids from before a restart or a restore came from another
  * clock, which may have been ahead, so they are looked up.
  */
+int64
+segment_list_new_id(Relation store)
+{
+	int64 id;
+
+	do
+		id = shared_clock_tick();
+	while (has_segment(store, SnapshotAny, id));
+	return id;
+}
+
 static int64
 segment_id(SegmentSink *sink)
 {
@@ -96,9 +108,7 @@ segment_id(SegmentSink *sink)
 	{
 		Relation store = store_open(sink->table, STORE_SEGMENTS, RowExclusiveLock);
 
-		do
-			sink->id = shared_clock_tick();
-		while (has_segment(store, SnapshotAny, sink->id));
+		sink->id = segment_list_new_id(store);
 		table_close(store, NoLock);
 	}
 	return sink->id;
@@ -150,6 +160,7 @@ segment_sink_add_segment(void *state, void *body)
 		[SEGMENT_TIME_COLUMN] = !has_time,
 		[SEGMENT_MIN_TIME] = !has_time,
 		[SEGMENT_MAX_TIME] = !has_time,
+		[SEGMENT_DELETES_FROM] = true,
 		[SEGMENT_FIRST_CHUNK] = sink->first_chunk == 0,
 	};
 	Datum values[SEGMENT_COLUMNS] = {
@@ -170,8 +181,15 @@ segment_sink_add_segment(void *state, void *body)
 	if (sink->first_chunk != 0)
 		pfree(DatumGetPointer(sink->first_chunk));
 	sink->first_chunk = 0;
+	sink->last = (AddedSegment){sink->id, segment->row_count};
 	sink->id = 0;
 	table_announce_change(sink->table->relid);
+}
+
+AddedSegment
+segment_sink_last(const SegmentSink *sink)
+{
+	return sink->last;
 }
 
 void
@@ -181,37 +199,20 @@ segment_serve_writes(Job *job, SegmentSink *sink)
 	job_serve(job, OLAP_REQUEST_ADD_SEGMENT, segment_sink_add_segment, sink);
 }
 
-static void
-delete_rows(Relation store, Snapshot snapshot, int64 segment_id)
-{
-	SysScanDesc scan = store_scan(store, snapshot, &segment_id, 1);
-	HeapTuple tuple;
-
-	while ((tuple = systable_getnext(scan)) != NULL)
-	{
-		CHECK_FOR_INTERRUPTS();
-		simple_heap_delete(store, &tuple->t_self);
-	}
-	systable_endscan(scan);
-}
-
-bool
+void
 segments_remove(const Table *table, const OlapSegment *segments, int count)
 {
 	Relation list = store_open(table, STORE_SEGMENTS, RowExclusiveLock);
 	Relation chunks = store_open(table, STORE_CHUNKS, RowExclusiveLock);
 	Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
-	bool all_there = true;
 
-	for (int i = 0; i < count && all_there; i++)
-		all_there = has_segment(list, snapshot, segments[i].id);
-	for (int i = 0; i < count && all_there; i++)
+	for (int i = 0; i < count; i++)
 	{
-		delete_rows(list, snapshot, segments[i].id);
-		delete_rows(chunks, snapshot, segments[i].id);
+		store_delete(list, snapshot, &segments[i].id, 1);
+		store_delete(chunks, snapshot, &segments[i].id, 1);
 	}
 	UnregisterSnapshot(snapshot);
 	table_close(chunks, NoLock);
 	table_close(list, NoLock);
-	return all_there;
+	table_announce_change(table->relid);
 }

@@ -17,8 +17,19 @@ extern void segment_sink_write_chunk(void *sink, void *chunk);
 extern void segment_sink_add_segment(void *sink, void *segment);
 extern void segment_serve_writes(Job *job, SegmentSink *sink);
 
+typedef struct AddedSegment
+{
+	int64 id;
+	int64 row_count;
+} AddedSegment;
+
+extern AddedSegment segment_sink_last(const SegmentSink *sink);
+
+/* An id that no row of the segment list has. */
+extern int64 segment_list_new_id(Relation store);
+
 /*
- * Deletes the segments and their chunks. The caller holds the table's turn. Returns false, having
- * deleted nothing, if one of them is gone already.
+ * Deletes those of the segments that are still there, and their chunks; their deltas become strays.
+ * The caller holds the table's turn.
  */
-extern bool segments_remove(const Table *table, const OlapSegment *segments, int count);
+extern void segments_remove(const Table *table, const OlapSegment *segments, int count);

@@ -8,6 +8,7 @@
 #include "catalog/indexing.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/execnodes.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -29,6 +30,7 @@ static const StoreColumn segment_columns[SEGMENT_COLUMNS] = {
 	[SEGMENT_TIME_COLUMN] = {"time_column", INT8OID},
 	[SEGMENT_MIN_TIME] = {"min_time", INT8OID},
 	[SEGMENT_MAX_TIME] = {"max_time", INT8OID},
+	[SEGMENT_DELETES_FROM] = {"deletes_from", INT8OID},
 	[SEGMENT_SEALED] = {"sealed", BOOLOID},
 	[SEGMENT_SUMMARY] = {"summary", BYTEAOID},
 	[SEGMENT_FIRST_CHUNK] = {"first_chunk", BYTEAOID},
@@ -200,6 +202,20 @@ store_insert(Relation store, Datum *values, bool *nulls, CommandId command)
 	}
 	heap_freetuple(tuple);
 	CatalogCloseIndexes(indexes);
+}
+
+void
+store_delete(Relation store, Snapshot snapshot, const int64 *keys, int key_count)
+{
+	SysScanDesc scan = store_scan(store, snapshot, keys, key_count);
+	HeapTuple tuple;
+
+	while ((tuple = systable_getnext(scan)) != NULL)
+	{
+		CHECK_FOR_INTERRUPTS();
+		simple_heap_delete(store, &tuple->t_self);
+	}
+	systable_endscan(scan);
 }
 
 void

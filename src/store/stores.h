@@ -67,7 +67,9 @@ extern Oid store_primary_key(Relation store);
  */
 extern SysScanDesc store_scan(Relation store, Snapshot snapshot, const int64 *keys, int key_count);
 
-/* These keep the indexes, and fire no triggers. Delete with simple_heap_delete(). */
+/* These keep the indexes, and fire no triggers. */
 extern void store_insert(Relation store, Datum *values, bool *nulls, CommandId command);
+/* Deletes the rows that store_scan() finds. */
+extern void store_delete(Relation store, Snapshot snapshot, const int64 *keys, int key_count);
 /* Raises an error if another transaction has changed the row. */
 extern void store_update(Relation store, ItemPointer row, Datum *values, bool *nulls);

@@ -5,11 +5,14 @@
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "storage/ipc.h"
+#include "utils/guc.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
+#include "store/deltas.h"
 #include "store/lifecycle.h"
+#include "store/merge.h"
 #include "workers/merging.h"
 #include "workers/upkeep.h"
 #include "workers/worker.h"
@@ -23,6 +26,8 @@
 /* So that a table is analysed after a run of loads, not during it. */
 #define ANALYZE_DELAY SECONDS(10)
 #define VACUUM_INTERVAL SECONDS(15)
+/* A transaction that keeps a table's turn for longer must not keep a worker from other tables. */
+#define TURN_TIMEOUT "30s"
 #define FRUITLESS_MERGE_PAUSE SECONDS(SECS_PER_DAY)
 
 typedef struct Visit
@@ -76,9 +81,16 @@ merge_and_inspect(void *state, Relation relation, const Table *table)
 	TimestampTz now = GetCurrentTimestamp();
 
 	stores_link(table->relid);
+	set_config_option("lock_timeout", TURN_TIMEOUT, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
+					  true, 0, false);
 	if (plan->task_count > 0 &&
 		(plan->tasks[0].kind != OLAP_MERGE_SEALED || now >= visit->notes.merge_sealed_after))
 		run_first_task(visit, plan, now);
+	else if (deltas_are_untidy(plan->list))
+	{
+		table_take_turn(table, true);
+		deltas_tidy(table);
+	}
 	visit->notes.due = visit->merged ? now : Min(visit->notes.due, plan->next_seal);
 	visit->stale = statistics_are_stale(relation, plan->list->row_count);
 

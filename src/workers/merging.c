@@ -14,18 +14,10 @@
 #include "workers/board.h"
 #include "workers/merging.h"
 
-static int
-compare_ids(const void *left, const void *right)
-{
-	int64 a = ((const OlapSegment *) left)->id;
-	int64 b = ((const OlapSegment *) right)->id;
-
-	return (a > b) - (a < b);
-}
-
 /*
  * The positions of the segments that may be merged. An old snapshot sees some that another merge
- * has replaced since; their replacements it does not see, and so must leave alone too.
+ * has replaced since; their replacements it does not see, and so must leave alone too. Nor may
+ * it come to see, in a merge of its own, the deletes of later transactions.
  */
 static int
 find_mergeable(const MergePlan *plan, int *positions)
@@ -41,8 +33,10 @@ find_mergeable(const MergePlan *plan, int *positions)
 	}
 	for (int i = 0; i < plan->list->count; i++)
 	{
-		if (latest->count > 0 && bsearch(&plan->list->segments[i], latest->segments, latest->count,
-										 sizeof(OlapSegment), compare_ids) != NULL)
+		int position = segment_list_find(latest, plan->list->segments[i].id);
+
+		if (position >= 0 &&
+			latest->infos[position].deleted_rows == plan->list->infos[i].deleted_rows)
 			positions[count++] = i;
 	}
 	return count;
@@ -60,6 +54,7 @@ describe_candidate(MergePlan *plan, int position, TimestampTz now)
 		plan->next_seal = Min(plan->next_seal, aged);
 	return (OlapMergeCandidate){.segment = plan->list->segments[position],
 								.stored_bytes = info->stored_bytes,
+								.deleted_rows = info->deleted_rows,
 								.time_left = aged - now};
 }
 
@@ -146,13 +141,11 @@ show_progress(Oid relid, Progress progress)
 static void
 run_task(const MergePlan *plan, const MergeTask *task)
 {
-	merge_build(plan->table, plan->snapshot, plan->list, task->positions, task->count,
-				task->kind != OLAP_MERGE_OPEN);
+	const Merge *merge = merge_build(plan->table, plan->snapshot, plan->list, task->positions,
+									 task->count, task->kind != OLAP_MERGE_OPEN);
+
 	table_take_turn(plan->table, true);
-	if (!merge_swap(plan->table, plan->list, task->positions, task->count))
-		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-				errmsg("segments of table \"%s\" were removed while they were being merged",
-					   plan->table->engine.name));
+	merge_swap(merge);
 }
 
 static void

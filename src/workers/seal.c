@@ -8,8 +8,11 @@
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
+#include "bridge/settings.h"
 #include "modify/writer.h"
+#include "store/deltas.h"
 #include "store/lifecycle.h"
+#include "store/merge.h"
 #include "stream/targets.h"
 #include "workers/merging.h"
 
@@ -32,6 +35,18 @@ reach_goal(const Table *table, OlapMergeGoal goal)
 }
 
 static void
+compact_table(const Table *table)
+{
+	/* From here on no row is deleted, so none is carried over. */
+	table_take_turn(table, true);
+	reach_goal(table, OLAP_GOAL_COMPACT);
+	deltas_tidy(table);
+	/* The files of replaced segments would keep deleted values until they were evicted. */
+	settings_apply();
+	olap_cache_forget(table->engine.database, table->engine.relation);
+}
+
+static void
 seal_tables(Oid relid, bool compact)
 {
 	MemoryContext memory =
@@ -46,9 +61,12 @@ seal_tables(Oid relid, bool compact)
 		const Table *table = table_describe(relation);
 
 		stores_activate(table);
+		/* Carrying deletes over would show them to a snapshot that is older. */
+		if (IsolationUsesXactSnapshot())
+			table_take_turn(table, true);
 		reach_goal(table, OLAP_GOAL_SEAL);
 		if (compact)
-			reach_goal(table, OLAP_GOAL_COMPACT);
+			compact_table(table);
 		table_announce_change(table->relid);
 		table_close(relation, NoLock);
 		MemoryContextSwitchTo(outer);

@@ -30,6 +30,7 @@ def options_clause(options: dict[str, str]) -> str:
 class Table:
     def __init__(self, seed: int, rows: int | None = None) -> None:
         self._random = random = Random(f"table {seed}")
+        self._changes_random = Random(f"changes {seed}")
         self.rows = (rows or SIZES[seed % len(SIZES)]) if random.random() < 0.98 else 0
         # Only one, because two in an expression conflict.
         self._collation = random.choice(['COLLATE "C"', 'COLLATE "en-x-icu"', 'COLLATE "tr-x-icu"'])
@@ -112,11 +113,13 @@ class Table:
             if state != "open" and random.random() < 0.6:
                 self.script.append(SEAL)
             random.choice(self._changes())()
+            self._change_rows(self._changes_random)
         if state == "mixed":
             self.script.append(SEAL)
         self._insert(first, self.rows)
         if state == "sealed":
             self.script.append(random.choice([SEAL, "SELECT olap.compact('twin.t')"]))
+        self._change_rows(self._changes_random)
         self.script.append("ANALYZE heap.t" + random.choice(["", ", twin.t"]))
 
     def _insert(self, first: int, last: int) -> None:
@@ -130,6 +133,19 @@ class Table:
     def _changes(self) -> list[Callable[[], None]]:
         """What may happen to the table between two loads."""
         return [self._add_column, self._drop_column, self._change_index, self._roll_back_a_load]
+
+    def _change_rows(self, random: Random) -> None:
+        """Sometimes deletes rows, or writes them anew; mostly too few to cause a rewrite."""
+        start = random.randint(0, self.rows)
+        which = random.choice(
+            [
+                f"id % {random.choice([2, 7, 20, 500])} = 1",
+                f"id BETWEEN {start} AND {start + self.rows // random.choice([3, 10, 100])}",
+            ]
+        )
+        change = random.choice(["DELETE FROM {}", "DELETE FROM {}", "UPDATE {} SET id = id"])
+        if random.random() < 0.4:
+            self.script += [f"{change.format(name)} WHERE {which}" for name in ("heap.t", "twin.t")]
 
     def _add_column(self) -> None:
         column = self._new_column(self._random.choice(NATIVE_TYPES + OTHER_TYPES))

@@ -92,7 +92,8 @@ void measure(benchmark::State& state, MemoryStore& store, TestTable& table,
                       static_cast<int>(segments.size()),
                       {filters.data(), static_cast<int>(filters.size())},
                       true,
-                      {}};
+                      {},
+                      false};
   const auto run = [&] {
     Scan scan(plan);
     scan.open();

@@ -26,6 +26,7 @@ typedef enum OlapRequestKind {
   OLAP_REQUEST_READ_CHUNK,        // OlapReadChunk
   OLAP_REQUEST_WRITE_CHUNK,       // OlapWriteChunk
   OLAP_REQUEST_ADD_SEGMENT,       // OlapNewSegment
+  OLAP_REQUEST_ROW_SOURCES,       // OlapBytes: where a merge found the last segment's rows
   OLAP_REQUEST_EVALUATE,          // OlapEvaluate
   OLAP_REQUEST_ROWS,              // OlapRows
 } OlapRequestKind;

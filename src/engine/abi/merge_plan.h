@@ -6,7 +6,7 @@
 typedef enum OlapMergeGoal {
   OLAP_GOAL_BACKGROUND,  // only what is due
   OLAP_GOAL_SEAL,        // leave no segment open or out of date
-  OLAP_GOAL_COMPACT,     // merge the small sealed segments
+  OLAP_GOAL_COMPACT,     // merge the small sealed segments, and leave no deleted row
 } OlapMergeGoal;
 
 // Most urgent first. All but the first write sealed segments.
@@ -20,6 +20,7 @@ typedef enum OlapMergeKind {
 typedef struct OlapMergeCandidate {
   OlapSegment segment;
   int64_t stored_bytes;
+  int64_t deleted_rows;
   // Microseconds until its oldest row reaches seal_after; not positive once it has.
   int64_t time_left;
 

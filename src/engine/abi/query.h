@@ -17,7 +17,12 @@ typedef struct OlapScan {
   OlapExprList filters;  // all must hold; one that can fail sees only rows that passed those before
   bool use_indexes;
   OlapStarTreeUse star_trees;  // for a grouping directly above
+  // Adds an OLAP_INT64 column: the segment's position in `segments` times 2^32, plus the row's.
+  bool numbers_rows;
 } OlapScan;
+
+// Sets covered[i] if the summary of segment i shows that all its rows pass. Reads no chunk.
+OLAP_API bool olap_scan_coverage(const OlapScan* scan, bool* covered, OlapError* error);
 
 // Each has the result type of PostgreSQL's aggregate of that name on the argument's type.
 typedef enum OlapAggregateKind {

@@ -47,6 +47,7 @@ typedef struct OlapTable {
 typedef struct OlapSegment {
   int64_t id;  // the shim's
   OlapBytes summary;
+  OlapBytes deleted;  // from olap_row_set_encode: rows that are left out, but count in the summary
 } OlapSegment;
 
 // A segment is stored as chunks numbered from 0; a small one is a single chunk.

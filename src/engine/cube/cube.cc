@@ -14,10 +14,9 @@ namespace {
 constexpr int64_t kRecordsPerWorker = 16384;
 constexpr int64_t kRecordsPerSegment = 256;
 
-// The trees of a segment that queries may use. Records cannot leave out single rows, so this is
-// where a segment with deleted rows must have none.
-int usable_trees(const Summary& summary) {
-  return summary.star_tree_count();
+// The trees of a segment that queries may use. Records cannot leave out single rows.
+int usable_trees(const OlapSegment& segment, const Summary& summary) {
+  return segment.deleted.size > 0 ? 0 : summary.star_tree_count();
 }
 
 bool may_be_stored(const OlapAggregate& aggregate) {
@@ -123,7 +122,7 @@ class Cube final : public Preaggregation {
     const uint64_t needed_bits = find_needed(summary, worker.needed);
     try {
       std::unique_ptr<TreeReading> cheapest;
-      for (int number = 0; number < usable_trees(summary); ++number) {
+      for (int number = 0; number < usable_trees(stored, summary); ++number) {
         const OlapStarTreeSummary tree = summary.star_tree(number);
         if (tree.outcome != OLAP_STAR_TREE_BUILT || (needed_bits & ~tree.dimension_columns) != 0) {
           continue;
@@ -163,7 +162,7 @@ std::unique_ptr<Preaggregation> make_cube(Scan& scan, const OlapScan& source,
   for (const OlapSegment* segment : scan.segments()) {
     checkpoint();
     const Summary summary(*source.table, *segment);
-    for (int number = 0; number < usable_trees(summary); ++number) {
+    for (int number = 0; number < usable_trees(*segment, summary); ++number) {
       const OlapStarTreeSummary tree = summary.star_tree(number);
       has_trees |= tree.outcome == OLAP_STAR_TREE_BUILT;
       tree_columns |= tree.dimension_columns;

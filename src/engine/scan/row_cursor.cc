@@ -60,7 +60,8 @@ bool RowCursor::claim() {
   patience_.wait();
   const Selection& selection = work_->selection();
   if (may_count_ && !setup_.top && selection.filter != nullptr && listed_.empty() &&
-      selection.ranges.front().size() == work_->segment().row_count()) {
+      selection.ranges.front().size() == work_->segment().row_count() &&
+      !work_->deleted().is_near(rest_)) {
     if (const std::optional<uint32_t> count = selection.filter->count(rest_)) {
       counted_morsel_ = std::exchange(rest_, {});
       counted_ = *count;
@@ -106,6 +107,9 @@ void RowCursor::select_listed() {
     selection.filter->collect(range.clip(rest_), listed_, counters_);
   }
   rest_ = {};
+  if (!work_->deleted().empty()) {
+    work_->deleted().remove_from(listed_, start);
+  }
   refresh_top_filter();
   if (top_filter_ != nullptr) {
     top_filter_->narrow_list(listed_, start, counters_);
@@ -134,6 +138,7 @@ void RowCursor::select_page(bool as_list) {
   visit(page);
   const RowRange hull = rows.clip({ranges.front().begin, ranges.back().end});
   if (filter == Verdict::kAll && top == Verdict::kAll && ranges.size() == 1 && !as_list &&
+      !work_->deleted().is_near(hull) &&
       (hull.size() >= kMinDenseRows || selection.ranges.size() == 1)) {
     dense_ = {.kind = Rows::Kind::kRun, .count = hull.size(), .first = hull.begin};
     return;
@@ -142,6 +147,7 @@ void RowCursor::select_page(bool as_list) {
   const Window window{first, hull.end - first};
   const RowMask mask = mask_.cleared(mask_words(window.size));
   mark_ranges(ranges, window, mask.data());
+  work_->deleted().clear_in(mask, first);
   narrow(window, mask, filter == Verdict::kSome, top == Verdict::kSome);
   keep(window, mask, as_list);
 }

@@ -125,9 +125,19 @@ const Code* ScanBatch::load(int column) {
   return static_cast<const Code*>(codes);
 }
 
+Vector ScanBatch::number_rows() {
+  const int64_t base = source_.work->position() << 32;
+  auto* numbers = arena().allocate<int64_t>(size());
+  std::ranges::transform(std::span(row_numbers(), size()), numbers,
+                         [base](uint32_t row) { return base + row; });
+  return {.values = numbers};
+}
+
 Vector ScanBatch::values(int column) {
   Vector& values = loaded_[column].values;
-  if (values.values == nullptr) {
+  if (values.values == nullptr && column == source_.number_column) {
+    values = number_rows();
+  } else if (values.values == nullptr) {
     const ColumnReader& reader = source_.reader(column);
     const Shape& shape = shapes()[column];
     values = reader.wide()
@@ -138,13 +148,15 @@ Vector ScanBatch::values(int column) {
 }
 
 const CodeBook* ScanBatch::code_book(int column) {
+  if (column == source_.number_column) {
+    return nullptr;
+  }
   const ColumnReader& reader = source_.reader(column);
   return reader.wide() ? nullptr : &reader->book();
 }
 
 std::shared_ptr<const CodeBook> ScanBatch::hold_code_book(int column) {
-  const ColumnReader& reader = source_.reader(column);
-  return reader.wide() ? nullptr : reader.hold_book();
+  return code_book(column) != nullptr ? source_.reader(column).hold_book() : nullptr;
 }
 
 const uint32_t* ScanBatch::codes(int column) {
@@ -153,7 +165,7 @@ const uint32_t* ScanBatch::codes(int column) {
 
 WordRange ScanBatch::bounds(int column) {
   const Shape& shape = shapes()[column];
-  if (shape.form == Form::kBytes || size() == 0) {
+  if (shape.form == Form::kBytes || size() == 0 || column == source_.number_column) {
     return shape.range;
   }
   const ColumnReader& reader = source_.reader(column);

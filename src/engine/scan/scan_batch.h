@@ -11,7 +11,10 @@ namespace olap {
 // What one worker's batches read from.
 struct BatchSource {
   explicit BatchSource(const ScanSetup& setup)
-      : shapes(setup.shapes), columns(shapes.size()), cursor(setup, counters) {}
+      : shapes(setup.shapes),
+        number_column(setup.scan->table->column_count),
+        columns(shapes.size()),
+        cursor(setup, counters) {}
 
   const ColumnReader& reader(int column) {
     if (!columns[column]) {
@@ -21,6 +24,7 @@ struct BatchSource {
   }
 
   std::span<const Shape> shapes;
+  int number_column;  // the one after the table's, if the scan numbers its rows
   std::shared_ptr<SegmentWork> work;
   std::vector<ColumnReader> columns;  // of that work's segment, as far as they were needed
   ScanCounters counters;
@@ -52,6 +56,7 @@ class ScanBatch final : public Batch {
 
   const Rows& rows();
   RowRange span();
+  Vector number_rows();
   template <typename Code>
   const Code* load(int column);
   template <typename Code>

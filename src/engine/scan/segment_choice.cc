@@ -95,6 +95,9 @@ SegmentChoice choose_segments(const OlapScan& scan, const Predicate& predicate,
     choice.segments.push_back(&segment);
     choice.row_count += summary.row_count();
   }
+  if (scan.numbers_rows) {
+    choice.shapes.push_back({.type = OLAP_INT64, .nullable = false});
+  }
   return choice;
 }
 

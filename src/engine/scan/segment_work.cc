@@ -31,6 +31,8 @@ uint64_t new_origin_id() {
 
 SegmentWork::SegmentWork(const ScanSetup& setup, const OlapSegment& segment, ScanCounters& counters)
     : segment_(*setup.scan->table, segment),
+      deleted_(segment.deleted),
+      position_(&segment - setup.scan->segments),
       selection_(
           select_rows(segment_, setup.translation.predicate, setup.scan->use_indexes, counters)) {
   if (selection_.pruned || selection_.ranges.empty()) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/expr/expression.h"
+#include "engine/index/row_set.h"
 #include "engine/scan/selection.h"
 #include "engine/scan/top_bound.h"
 
@@ -37,6 +38,10 @@ class SegmentWork {
 
   [[nodiscard]] const Segment& segment() const { return segment_; }
   [[nodiscard]] const Selection& selection() const { return selection_; }
+  // The selection does not know of these.
+  [[nodiscard]] const RowSet& deleted() const { return deleted_; }
+  // Among all the segments that the scan was given.
+  [[nodiscard]] int64_t position() const { return position_; }
   // What the selected rows must pass besides, in this order.
   [[nodiscard]] std::span<const Expression* const> residuals() const { return residuals_; }
   [[nodiscard]] const Origin& origin() const { return origin_; }
@@ -59,6 +64,8 @@ class SegmentWork {
   void cut_morsels(const ScanSetup& setup);
 
   Segment segment_;
+  RowSet deleted_;
+  int64_t position_;
   Selection selection_;
   std::vector<const Expression*> residuals_;
   Origin origin_;

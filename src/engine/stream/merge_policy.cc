@@ -4,6 +4,7 @@
 #include <bit>
 #include <map>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "engine/runtime/error.h"
@@ -24,6 +25,9 @@ constexpr size_t kTinyFanIn = 32;
 constexpr size_t kSealedFanIn = 8;
 // A sealed segment at least this full is never merged.
 constexpr double kSmallFill = 0.5;
+// A segment is rewritten once one row in this many is deleted, so at most this many rows are
+// written for each deleted one.
+constexpr int64_t kRowsPerDeleted = 5;
 // Sums of fills are inexact.
 constexpr double kFillTolerance = 1e-9;
 
@@ -99,6 +103,24 @@ class Planner {
     }
   }
 
+  // Rewrites, each alone, those with too many deleted rows that no task has yet.
+  void plan_purges(const Group& segments) {
+    std::unordered_set<int64_t> taken;
+    for (const MergeTask& task : tasks_) {
+      taken.insert(task.segment_ids.begin(), task.segment_ids.end());
+    }
+    for (const SegmentFacts* segment : segments) {
+      // A tiny open segment waits for its tier's merge, or each UPDATE of a hot row would cause
+      // one.
+      const bool is_due =
+          goal_ == OLAP_GOAL_COMPACT || (segment->deleted_rows * kRowsPerDeleted >= segment->rows &&
+                                         (segment->sealed || tier_of(*segment) > 0));
+      if (segment->deleted_rows > 0 && is_due && !taken.contains(segment->id)) {
+        add(segment->sealed ? OLAP_MERGE_REBUILD : OLAP_MERGE_OPEN, {segment});
+      }
+    }
+  }
+
   std::vector<MergeTask> finish() {
     std::ranges::stable_sort(tasks_, {}, &MergeTask::kind);
     return std::move(tasks_);
@@ -154,6 +176,7 @@ SegmentFacts facts_of(const OlapTable& table, const OlapMergeCandidate& candidat
       .partition = summary.header().partition,
       .has_time = table.time_column >= 0,
       .min_time = table.time_column >= 0 ? summary.column(table.time_column).shape.range.min : 0,
+      .deleted_rows = candidate.deleted_rows,
   };
 }
 
@@ -187,6 +210,7 @@ std::vector<MergeTask> plan_merges(std::span<const SegmentFacts> segments, OlapM
     for (const auto& [partition, sealed] : sealed_by_partition) {
       planner.plan_sealed(sealed);
     }
+    planner.plan_purges(in_time_order);
   }
   return planner.finish();
 }

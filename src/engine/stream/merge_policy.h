@@ -19,6 +19,7 @@ struct SegmentFacts {
   uint32_t partition = 0;
   bool has_time = false;
   int64_t min_time = 0;
+  int64_t deleted_rows = 0;  // among `rows`
 };
 
 struct MergeTask {

@@ -2,9 +2,12 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <numeric>
+#include <utility>
 #include <vector>
 
 #include "engine/abi/segment.h"
+#include "engine/index/row_set.h"
 #include "engine/runtime/error.h"
 #include "engine/runtime/job.h"
 #include "engine/segment/segment.h"
@@ -16,21 +19,39 @@ namespace {
 // How far one step may take the buffer past its limits.
 constexpr int64_t kStepsPerLimit = 32;
 
+std::vector<uint32_t> live_rows(const OlapSegment& input, uint32_t row_count) {
+  std::vector<uint32_t> rows(row_count);
+  std::iota(rows.begin(), rows.end(), 0);
+  if (const RowSet deleted(input.deleted); !deleted.empty()) {
+    deleted.remove_from(rows, 0);
+  }
+  return rows;
+}
+
 class Merge {
  public:
   Merge(const OlapTable& table, bool seal) : table_(&table), seal_(seal), buffer_(table) {}
 
   void add(const OlapSegment& input) {
     const Segment segment(*table_, input, CacheUse::kReadOnly);
+    const std::vector<uint32_t> live = live_rows(input, segment.row_count());
+    const uint32_t first_source = std::exchange(input_rows_, input_rows_ + segment.row_count());
+    if (live.empty()) {
+      return;
+    }
     std::vector<std::shared_ptr<const Column>> columns(table_->column_count);
     for_each_column(columns.size(), segment.row_count(),
                     [&](int column) { columns[column] = segment.column(column); });
     const double stored_per_row = stored_bytes(segment.summary()) / segment.row_count();
     const size_t step = rows_per_step(columns, stored_per_row);
-    for (uint32_t done = 0; done < segment.row_count();) {
-      const size_t count = std::min({size_t{segment.row_count() - done}, buffer_.room(), step});
+    for (size_t done = 0; done < live.size();) {
+      const size_t count = std::min({live.size() - done, buffer_.room(), step});
+      const std::span<const uint32_t> rows(&live[done], count);
       for_each_column(columns.size(), count,
-                      [&](int column) { copy_rows(column, *columns[column], done, count); });
+                      [&](int column) { copy_rows(column, *columns[column], rows); });
+      for (const uint32_t row : rows) {
+        sources_.push_back(first_source + row);
+      }
       buffer_.count_rows(count);
       input_bytes_ += stored_per_row * static_cast<double>(count);
       done += count;
@@ -41,7 +62,8 @@ class Merge {
   }
 
   void flush() {
-    buffer_.flush(seal_);
+    buffer_.flush(seal_, sources_);
+    sources_.clear();
     input_bytes_ = 0;
   }
 
@@ -67,19 +89,24 @@ class Merge {
     return static_cast<size_t>(std::clamp<double>(rows / kStepsPerLimit, 1, kPageRows));
   }
 
-  void copy_rows(int position, const Column& column, uint32_t first_row, size_t count) {
+  void copy_rows(int position, const Column& column, std::span<const uint32_t> rows) {
     const CodeBook& book = column.book();
     Arena arena;
-    for (size_t done = 0; done < count;) {
+    for (size_t done = 0; done < rows.size();) {
       checkpoint();
-      const uint32_t row = first_row + done;
-      const uint32_t skipped = row % kBlockRows;
-      const auto size = static_cast<uint32_t>(std::min<size_t>(kBlockRows - skipped, count - done));
+      const uint32_t first = rows[done] / kBlockRows * kBlockRows;
+      const auto rest = rows.subspan(done);
+      const auto size =
+          static_cast<uint32_t>(std::ranges::lower_bound(rest, first + kBlockRows) - rest.begin());
+      const uint32_t decoded = rest[size - 1] + 1 - first;
       alignas(kSimdPadding) std::array<uint64_t, kBlockRows + kSimdPadding> codes;
       std::array<OlapValue, kBlockRows> values;
-      column.decode(row - skipped, skipped + size, codes.data());
+      column.decode(first, decoded, codes.data());
+      for (uint32_t i = 0; size < decoded && i < size; ++i) {
+        codes[i] = codes[rest[i] - first];
+      }
       const Vector vector =
-          book.decode(std::span<const uint64_t>(codes).subspan(skipped, size), book.shape, arena);
+          book.decode(std::span<const uint64_t>(codes).first(size), book.shape, arena);
       to_values(vector, book.shape, size, values.data(), 1);
       buffer_.set_next_rows(position, values.data(), done, size);
       arena.reset();
@@ -98,7 +125,9 @@ class Merge {
   const OlapTable* table_;
   bool seal_;
   RowBuffer buffer_;
-  double input_bytes_ = 0;  // what the buffered rows took in the inputs
+  double input_bytes_ = 0;         // what the buffered rows took in the inputs
+  uint32_t input_rows_ = 0;        // of the inputs so far, deleted or not
+  std::vector<uint32_t> sources_;  // each buffered row's number among those
 };
 
 }  // namespace

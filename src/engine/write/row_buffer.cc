@@ -11,6 +11,7 @@
 #include "engine/segment/radix_sort.h"
 #include "engine/segment/segment_builder.h"
 #include "engine/write/partitioning.h"
+#include "engine/write/row_sources.h"
 
 namespace olap {
 namespace {
@@ -137,14 +138,14 @@ bool RowBuffer::fills_memory() const {
          std::ranges::any_of(columns_, has_most_text);
 }
 
-void RowBuffer::flush(bool seal) {
+void RowBuffer::flush(bool seal, std::span<const uint32_t> sources) {
   const auto rows = static_cast<uint32_t>(std::exchange(row_count_, 0));
   if (rows == 0) {
     return;
   }
   CodedColumns coded(columns_.size());
   if (!seal || table_->partition_count == 0) {
-    write_segment(rows, seal, 0, coded);
+    write_segment(rows, seal, 0, coded, sources);
     return;
   }
   const int key = table_->partition_column;
@@ -153,15 +154,15 @@ void RowBuffer::flush(bool seal) {
   const auto partitions = rows_by_partition(*table_, keys, rows);
   const auto with_all = std::ranges::find(partitions, rows, &std::vector<uint32_t>::size);
   if (with_all != partitions.end()) {
-    write_segment(rows, seal, with_all - partitions.begin(), coded);
+    write_segment(rows, seal, with_all - partitions.begin(), coded, sources);
   } else {
-    write_partitions(rows, partitions, coded);
+    write_partitions(rows, partitions, coded, sources);
   }
 }
 
 // Each goes through a buffer of its own, so that its dictionaries hold only its own values.
 void RowBuffer::write_partitions(uint32_t rows, std::span<const std::vector<uint32_t>> partitions,
-                                 CodedColumns& coded) {
+                                 CodedColumns& coded, std::span<const uint32_t> sources) {
   std::vector<CodedColumn> whole(columns_.size());
   for_each_column(whole.size(), rows, [&](int column) {
     whole[column] = coded[column]
@@ -185,12 +186,16 @@ void RowBuffer::write_partitions(uint32_t rows, std::span<const std::vector<uint
       }
     });
     CodedColumns none(whole.size());
-    own.write_segment(own_rows.size(), true, partition, none);
+    std::vector<uint32_t> own_sources(sources.empty() ? 0 : own_rows.size());
+    for_each_index(own_sources.size(),
+                   [&](size_t row) { own_sources[row] = sources[own_rows[row]]; });
+    own.write_segment(own_rows.size(), true, partition, none, own_sources);
   }
 }
 
 // `coded` has the columns whose codes were taken already, in an ordered book.
-void RowBuffer::write_segment(uint32_t rows, bool seal, uint32_t partition, CodedColumns& coded) {
+void RowBuffer::write_segment(uint32_t rows, bool seal, uint32_t partition, CodedColumns& coded,
+                              std::span<const uint32_t> sources) {
   const std::span<const int> sort_by(table_->sort_by, seal ? table_->sort_by_count : 0);
   std::vector<const CodedColumn*> keys;
   for (const int key : sort_by) {
@@ -219,6 +224,9 @@ void RowBuffer::write_segment(uint32_t rows, bool seal, uint32_t partition, Code
     build_star_trees(*table_, rows, builder);
   }
   builder.finish(rows, partition);
+  if (!sources.empty()) {
+    report_row_sources(sources, order);
+  }
 }
 
 }  // namespace olap

@@ -35,15 +35,17 @@ class RowBuffer {
   [[nodiscard]] bool fills_memory() const;
 
   // Inside a job: writes the rows, if there are any, as a segment, or sealed as one for each
-  // partition. The buffer is empty again.
-  void flush(bool seal);
+  // partition. The buffer is empty again. If `sources` has a number for each row, each segment is
+  // followed by a report of its rows' numbers.
+  void flush(bool seal, std::span<const uint32_t> sources = {});
 
  private:
   using CodedColumns = std::vector<std::optional<CodedColumn>>;
 
-  void write_segment(uint32_t rows, bool seal, uint32_t partition, CodedColumns& coded);
+  void write_segment(uint32_t rows, bool seal, uint32_t partition, CodedColumns& coded,
+                     std::span<const uint32_t> sources);
   void write_partitions(uint32_t rows, std::span<const std::vector<uint32_t>> partitions,
-                        CodedColumns& coded);
+                        CodedColumns& coded, std::span<const uint32_t> sources);
 
   const OlapTable* table_;
   std::vector<ColumnBuffer> columns_;

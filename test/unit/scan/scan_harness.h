@@ -59,7 +59,8 @@ inline ScanResult run_scan(MemoryStore& store, TestTable& table, const std::vect
                       static_cast<int>(segments.size()),
                       {filters.data(), static_cast<int>(filters.size())},
                       options.use_indexes,
-                      {}};
+                      {},
+                      false};
   ScanResult result;
   std::mutex mutex;
   store.in_job([&] {

@@ -44,6 +44,16 @@ TEST_F(MergePolicyTest, TinySegmentsWaitUntilThereAreMany) {
   EXPECT_EQ(plan(), "open 1-32;");
 }
 
+TEST_F(MergePolicyTest, AFifthDeletedIsRewrittenAndCompactionLeavesNone) {
+  add(1, 1'000'000, true).deleted_rows = 199'999;
+  add(1, 1'000'000, true).deleted_rows = 200'000;
+  add(1, 1'000'000, true);
+  add(1, 100'000).deleted_rows = 50'000;
+  add(1, 10).deleted_rows = 5;
+  EXPECT_EQ(plan(), "open 3-3;rebuild 1-1;");
+  EXPECT_EQ(plan(OLAP_GOAL_COMPACT), "open 3-3;open 4-4;rebuild 0-0;rebuild 1-1;");
+}
+
 TEST_F(MergePolicyTest, OneAgedSegmentSealsAll) {
   add(1, 10).aged = true;
   add(2, 10);

@@ -106,7 +106,7 @@ class MemoryStore {
     for (size_t id = 0; id < stored.size(); ++id) {
       const std::string& summary = stored[id].summary;
       if (stored[id].live) {
-        live.push_back({static_cast<int64_t>(id), {summary.data(), summary.size()}});
+        live.push_back({static_cast<int64_t>(id), {summary.data(), summary.size()}, {}});
       }
     }
     return live;
@@ -118,6 +118,8 @@ class MemoryStore {
  private:
   bool serve(const OlapRequest& request) {
     switch (request.kind) {
+      case OLAP_REQUEST_ROW_SOURCES:
+        return true;
       case OLAP_REQUEST_READ_CHUNK:
         read_chunk(*static_cast<OlapReadChunk*>(request.body));
         return true;
