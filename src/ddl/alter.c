@@ -7,11 +7,13 @@
 #include "commands/tablecmds.h"
 #include "foreign/foreign.h"
 #include "utils/rel.h"
+#include "utils/snapmgr.h"
 
 #include "ddl/added_column.h"
 #include "ddl/alter.h"
 #include "ddl/definition.h"
 #include "ddl/validation.h"
+#include "modify/retention.h"
 #include "store/lifecycle.h"
 #include "store/options.h"
 
@@ -138,6 +140,25 @@ follow_stream(const Table *before, const Table *after, List *commands)
 }
 
 static void
+report_expired_rows(const Table *before, const Table *after)
+{
+	if (!(option_changed(before->options, after->options, "retention") ||
+		  option_changed(before->options, after->options, "time_column")) ||
+		!stores_exist(after))
+		return;
+	PushActiveSnapshot(GetLatestSnapshot());
+
+	long long count = retention_count(after, GetActiveSnapshot(), EXPIRE_ROWS);
+
+	PopActiveSnapshot();
+	if (count > 0)
+		ereport(NOTICE, errmsg_plural(
+							"%lld row of \"%s\" is older than its retention, and will be removed",
+							"%lld rows of \"%s\" are older than its retention, and will be removed",
+							count, count, after->engine.name));
+}
+
+static void
 move_store(Oid store, Oid from, Oid to)
 {
 	Relation relation = relation_open(store, AccessExclusiveLock);
@@ -251,6 +272,7 @@ alter_complete(const TableBefore *before)
 	follow_added_columns(before, after);
 	follow_stream(before->table, after, before->commands);
 	validate_new_constraints(relid, before->attributes);
+	report_expired_rows(before->table, definition_of(relid));
 	stores_link(relid);
 	table_announce_change(relid);
 }

@@ -221,6 +221,9 @@ definition_check(const Table *table)
 	for (int i = 0; i < table->engine.sort_by_count; i++)
 		require_native(table, table->engine.sort_by[i], "sort_by");
 	check_partitioning(table);
+	if (option_find(table->options, "retention") != NULL && table->engine.time_column < 0)
+		ereport(ERROR, (errcode(ERRCODE_FDW_OPTION_NAME_NOT_FOUND),
+						errmsg("option \"retention\" needs option \"time_column\"")));
 }
 
 static bool

@@ -10,6 +10,7 @@
 
 #include "bridge/error.h"
 #include "ddl/option_rules.h"
+#include "modify/retention.h"
 #include "star/syntax.h"
 #include "store/options.h"
 
@@ -188,7 +189,7 @@ static const OptionRule rules[] = {
 	{OPTION_LAST_COLUMN_ID, ON_TABLE, check_id, .internal = true},
 	{"partition_by", ON_TABLE, check_one_name},
 	{"partitions", ON_TABLE, check_partitions},
-	{"retention", ON_TABLE},
+	{"retention", ON_TABLE, retention_check},
 	{"tablespace", ON_TABLE},
 	{"primary_key", ON_TABLE},
 	{"version_column", ON_TABLE},

@@ -129,7 +129,8 @@ insert_row(Loader *loader, const RowSource *source, Attempt *attempt)
 		ExecConstraints(attempt->target, slot, attempt->executor);
 	if (loader->relation->rd_rel->relispartition)
 		ExecPartitionCheck(attempt->target, slot, attempt->executor, true);
-	writer_append(loader->writer, slot);
+	if (source->admit(source->state, loader->next_row, slot))
+		writer_append(loader->writer, slot);
 }
 
 static void

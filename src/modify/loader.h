@@ -22,6 +22,8 @@ typedef struct RowSource
 	bool (*read)(void *state, size_t number, Datum *values, bool *nulls, bool *given);
 	/* Learns of a row that was left out. It runs in the caller's transaction, and may write. */
 	void (*reject)(void *state, size_t number, const ErrorData *error);
+	/* Sees a finished row, and returns false to skip it. Like `read`, it must not write. */
+	bool (*admit)(void *state, size_t number, TupleTableSlot *row);
 	void *state;
 } RowSource;
 

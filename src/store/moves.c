@@ -15,9 +15,6 @@
 #include "store/segment_columns.h"
 #include "store/stores.h"
 
-/* In place of a chunk's segment id. Its number is the output's id, so they sort by time. */
-#define MOVES_KEY (-2)
-
 typedef struct MoveInput
 {
 	int64 id;
@@ -145,14 +142,14 @@ moves_store(const Table *table, List *moves)
 		const Move *move = lfirst(cell);
 		bool nulls[CHUNK_COLUMNS] = {false};
 		Datum values[CHUNK_COLUMNS] = {
-			[CHUNK_SEGMENT_ID] = Int64GetDatum(MOVES_KEY),
+			[CHUNK_SEGMENT_ID] = Int64GetDatum(CHUNKS_MOVES_KEY),
 			[CHUNK_NUMBER] = Int64GetDatum(move->output_id),
 			[CHUNK_DATA] = PointerGetDatum(move),
 		};
 
 		store_insert(store, values, nulls, GetCurrentCommandId(true));
 		CommandCounterIncrement();
-		store_delete(store, SnapshotSelf, (int64[]){MOVES_KEY, move->output_id}, 2);
+		store_delete(store, SnapshotSelf, (int64[]){CHUNKS_MOVES_KEY, move->output_id}, 2);
 	}
 	table_close(store, NoLock);
 }
@@ -173,7 +170,7 @@ void
 moves_follow_since(const Table *table, Snapshot snapshot, HTAB *sets)
 {
 	Relation store = store_open(table, STORE_CHUNKS, AccessShareLock);
-	SysScanDesc scan = store_scan(store, SnapshotAny, (int64[]){MOVES_KEY}, 1);
+	SysScanDesc scan = store_scan(store, SnapshotAny, (int64[]){CHUNKS_MOVES_KEY}, 1);
 	HeapTuple tuple;
 
 	while ((tuple = systable_getnext(scan)) != NULL)

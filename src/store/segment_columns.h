@@ -28,6 +28,10 @@ typedef enum ChunkColumn
 	CHUNK_COLUMNS,
 } ChunkColumn;
 
+/* In place of a segment id, in the rows that are no chunks. */
+#define CHUNKS_MOVES_KEY (-2) /* numbered by the id of the merge's output, and so by time */
+#define CHUNKS_BATCH_RANGES_KEY (-3)
+
 /* Names the stores' version and the encoding of their text, which a restore cannot convert. */
 extern char *segment_list_signature(void);
 extern void segment_list_check_signature(const Table *table, Datum signature, bool isnull);

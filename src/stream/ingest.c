@@ -2,10 +2,12 @@
 
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
+#include "utils/date.h"
 #include "utils/memutils.h"
 #include "utils/snapshot.h"
 
 #include "modify/loader.h"
+#include "store/batch_ranges.h"
 #include "stream/decoding.h"
 #include "stream/ingest.h"
 #include "stream/rejected.h"
@@ -24,6 +26,7 @@ typedef struct Ingestion
 	StreamState *state;
 	Loader *loader;
 	Decoding *decoding;
+	BatchRanges batch_ranges;
 	MemoryContext slice_memory;
 
 	const OlapMessage *messages; /* of the slice */
@@ -74,6 +77,43 @@ reject_row(void *state, size_t number, const ErrorData *error)
 		   column == NULL ? error->message : psprintf("column \"%s\": %s", column, error->message));
 }
 
+/* Such a message is not bad, so it never stops the stream. */
+static bool
+admit_time(Ingestion *ingestion, size_t number, int64 time)
+{
+	if (!batch_ranges_contain(&ingestion->batch_ranges, time))
+		return true;
+	ingestion->decoded[number].outcome = OLAP_REJECTED;
+	ingestion->reasons[number] = "its time is in a range that olap.replace_range has replaced";
+	return false;
+}
+
+static bool
+admit_values(Ingestion *ingestion, size_t number)
+{
+	if (ingestion->batch_ranges.count == 0)
+		return true;
+
+	const OlapValue *time = &ingestion->decoded[number].row[ingestion->table->engine.time_column];
+
+	return time->kind == OLAP_VALUE_NULL || admit_time(ingestion, number, time->integer);
+}
+
+static bool
+admit_row(void *state, size_t number, TupleTableSlot *row)
+{
+	Ingestion *ingestion = state;
+	const Table *table = ingestion->table;
+	int position = table->engine.time_column;
+	bool isnull = true;
+	Datum time = position >= 0 ? slot_getattr(row, table->columns[position].attnum, &isnull) : 0;
+
+	return isnull ||
+		   admit_time(ingestion, ingestion->loaded_from + number,
+					  table->engine.columns[position].type == OLAP_DATE ? DatumGetDateADT(time)
+																		: DatumGetInt64(time));
+}
+
 /* Hands the leading rows that need no checks straight to the writer. Returns where they end. */
 static size_t
 append_settled_rows(Ingestion *ingestion)
@@ -85,7 +125,11 @@ append_settled_rows(Ingestion *ingestion)
 		bool row = i < ingestion->count && is_row(&ingestion->decoded[i]);
 
 		if (row && decoding_settle(ingestion->decoding, &ingestion->decoded[i]))
-			continue;
+		{
+			if (admit_values(ingestion, i))
+				continue;
+			row = false;
+		}
 		if (i > run_start)
 			writer_append_values(loader_writer(ingestion->loader),
 								 ingestion->decoded[run_start].row, i - run_start);
@@ -98,7 +142,8 @@ append_settled_rows(Ingestion *ingestion)
 static void
 insert_rows(Ingestion *ingestion)
 {
-	RowSource source = {.read = read_row, .reject = reject_row, .state = ingestion};
+	RowSource source = {
+		.read = read_row, .reject = reject_row, .admit = admit_row, .state = ingestion};
 
 	ingestion->loaded_from =
 		loader_is_plain(ingestion->loader) ? append_settled_rows(ingestion) : 0;
@@ -176,6 +221,7 @@ static void
 ingest_messages(Relation relation, Ingestion *ingestion, const OlapMessageBatch *batch)
 {
 	ingestion->loader = loader_begin(relation);
+	ingestion->batch_ranges = batch_ranges_read(ingestion->table);
 	ingestion->decoding = decoding_create(relation, ingestion->table);
 	ingestion->slice_memory =
 		AllocSetContextCreate(CurrentMemoryContext, "olap stream slice", ALLOCSET_DEFAULT_SIZES);

@@ -10,6 +10,7 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
+#include "modify/retention.h"
 #include "store/deltas.h"
 #include "store/lifecycle.h"
 #include "store/merge.h"
@@ -73,6 +74,18 @@ run_first_task(Visit *visit, const MergePlan *plan, TimestampTz now)
 	PopActiveSnapshot();
 }
 
+static bool
+remove_expired_segments(Relation relation, const Table *table)
+{
+	if (retention_count(table, GetActiveSnapshot(), EXPIRE_SEGMENTS) == 0)
+		return false;
+	table_take_turn(table, true);
+	PushCopiedSnapshot(GetTransactionSnapshot());
+	retention_apply(relation, EXPIRE_SEGMENTS);
+	PopActiveSnapshot();
+	return true;
+}
+
 static void
 merge_and_inspect(void *state, Relation relation, const Table *table)
 {
@@ -83,8 +96,10 @@ merge_and_inspect(void *state, Relation relation, const Table *table)
 	stores_link(table->relid);
 	set_config_option("lock_timeout", TURN_TIMEOUT, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
 					  true, 0, false);
-	if (plan->task_count > 0 &&
-		(plan->tasks[0].kind != OLAP_MERGE_SEALED || now >= visit->notes.merge_sealed_after))
+	if (remove_expired_segments(relation, table))
+		visit->merged = true;
+	else if (plan->task_count > 0 &&
+			 (plan->tasks[0].kind != OLAP_MERGE_SEALED || now >= visit->notes.merge_sealed_after))
 		run_first_task(visit, plan, now);
 	else if (deltas_are_untidy(plan->list))
 	{

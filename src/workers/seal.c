@@ -9,6 +9,7 @@
 #include "utils/snapmgr.h"
 
 #include "bridge/settings.h"
+#include "modify/retention.h"
 #include "modify/writer.h"
 #include "store/deltas.h"
 #include "store/lifecycle.h"
@@ -19,14 +20,20 @@
 PG_FUNCTION_INFO_V1(olap_seal);
 PG_FUNCTION_INFO_V1(olap_compact);
 
+/* The statement's own snapshot is older than the lock, and than what this function has done. */
 static void
-reach_goal(const Table *table, OlapMergeGoal goal)
+push_new_snapshot(const Table *table)
 {
-	/* The statement's own snapshot is older than the lock, and than what this function has done. */
 	CommandCounterIncrement();
 	PushCopiedSnapshot(GetTransactionSnapshot());
 	UpdateActiveSnapshotCommandId();
 	writers_flush_for_reader(table->relid, GetActiveSnapshot());
+}
+
+static void
+reach_goal(const Table *table, OlapMergeGoal goal)
+{
+	push_new_snapshot(table);
 
 	MergePlan *plan = merges_plan(table, goal);
 
@@ -35,10 +42,13 @@ reach_goal(const Table *table, OlapMergeGoal goal)
 }
 
 static void
-compact_table(const Table *table)
+compact_table(Relation relation, const Table *table)
 {
-	/* From here on no row is deleted, so none is carried over. */
+	/* From here on no one else deletes a row, so none is carried over. */
 	table_take_turn(table, true);
+	push_new_snapshot(table);
+	retention_apply(relation, EXPIRE_ROWS);
+	PopActiveSnapshot();
 	reach_goal(table, OLAP_GOAL_COMPACT);
 	deltas_tidy(table);
 	/* The files of replaced segments would keep deleted values until they were evicted. */
@@ -66,7 +76,7 @@ seal_tables(Oid relid, bool compact)
 			table_take_turn(table, true);
 		reach_goal(table, OLAP_GOAL_SEAL);
 		if (compact)
-			compact_table(table);
+			compact_table(relation, table);
 		table_announce_change(table->relid);
 		table_close(relation, NoLock);
 		MemoryContextSwitchTo(outer);
