@@ -160,6 +160,14 @@ UPDATE p SET day = CASE day WHEN 3 THEN 4 ELSE 2 END WHERE v = 4;
 UPDATE p SET day = 1 WHERE day = 2;
 SELECT tableoid::regclass, * FROM p ORDER BY day, v;
 
+-- A trigger on one partition only.
+CREATE FUNCTION spare() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+BEGIN;
+CREATE TRIGGER spare BEFORE DELETE ON p3 FOR EACH ROW EXECUTE FUNCTION spare();
+DELETE FROM p USING generate_series(1, 4) n WHERE v = n;
+SELECT day FROM p WHERE v = 4;
+ROLLBACK;
+
 -- The parent's row security holds.
 CREATE ROLE regress_changer;
 GRANT SELECT, UPDATE, DELETE ON p TO regress_changer;
@@ -178,5 +186,5 @@ ROLLBACK;
 DROP VIEW parts;
 DROP TABLE h, keys, log, p;
 DROP FOREIGN TABLE t;
-DROP FUNCTION on_both, work_of, note;
+DROP FUNCTION on_both, work_of, note, spare;
 DROP ROLE regress_changer;

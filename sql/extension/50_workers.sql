@@ -5,7 +5,8 @@ COMMENT ON FUNCTION olap.seal(regclass) IS 'Seals all open rows, and applies cha
 
 CREATE FUNCTION olap.compact("table" regclass) RETURNS void
     AS 'MODULE_PATHNAME', 'olap_compact' LANGUAGE C STRICT;
-COMMENT ON FUNCTION olap.compact(regclass) IS 'Seals, then merges small sealed segments';
+COMMENT ON FUNCTION olap.compact(regclass) IS
+    'Seals, merges small sealed segments, and erases deleted and expired rows';
 
 CREATE FUNCTION olap.list_progress()
     RETURNS TABLE (table_name regclass, task text, done bigint, total bigint,

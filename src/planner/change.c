@@ -4,22 +4,68 @@
 #include "catalog/pg_type_d.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/appendinfo.h"
+#include "parser/parsetree.h"
+#include "utils/rel.h"
 
 #include "executor/plan_step.h"
 #include "planner/change.h"
 
+static void
+add_old_row(PlannerInfo *root, int index)
+{
+	add_row_identity_var(root, makeVar(index, InvalidAttrNumber, RECORDOID, -1, InvalidOid, 0),
+						 index, "wholerow");
+}
+
+static bool
+has_old_rows(const PlannerInfo *root)
+{
+	ListCell *cell;
+
+	foreach(cell, root->row_identity_vars)
+	{
+		if (strcmp(lfirst_node(RowIdentityVarInfo, cell)->rowidname, "wholerow") == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool
+has_row_delete_triggers(Relation relation)
+{
+	const TriggerDesc *triggers = relation->trigdesc;
+
+	return triggers != NULL &&
+		   (triggers->trig_delete_before_row || triggers->trig_delete_after_row);
+}
+
+/*
+ * PostgreSQL asks for the old row only for an UPDATE, and of a table with triggers. But if one
+ * foreign partition gives it, the executor expects it from them all.
+ */
+static void
+add_old_rows_for_delete(PlannerInfo *root, int index, Relation relation)
+{
+	if (root->parse->returningList != NIL || has_old_rows(root))
+		add_old_row(root, index);
+	else if (index != root->parse->resultRelation && has_row_delete_triggers(relation))
+	{
+		for (int leaf = -1; (leaf = bms_next_member(root->leaf_result_relids, leaf)) >= 0;)
+		{
+			if (planner_rt_fetch(leaf, root)->relkind == RELKIND_FOREIGN_TABLE)
+				add_old_row(root, leaf);
+		}
+	}
+}
+
 void
 add_row_identity(PlannerInfo *root, Index index, RangeTblEntry *entry, Relation relation)
 {
-	add_row_identity_var(
-		root, makeVar((int) index, SelfItemPointerAttributeNumber, TIDOID, -1, InvalidOid, 0),
-		index, "ctid");
+	Var *ctid = makeVar((int) index, SelfItemPointerAttributeNumber, TIDOID, -1, InvalidOid, 0);
 
-	/* PostgreSQL asks for the old row only for an UPDATE or a trigger. */
-	if (root->parse->commandType == CMD_DELETE && root->parse->returningList != NIL)
-		add_row_identity_var(root,
-							 makeVar((int) index, InvalidAttrNumber, RECORDOID, -1, InvalidOid, 0),
-							 index, "wholerow");
+	add_row_identity_var(root, ctid, index, "ctid");
+	if (root->parse->commandType == CMD_DELETE)
+		add_old_rows_for_delete(root, (int) index, relation);
 }
 
 /* The scan of the table, if its rows go straight to the ModifyTable. */
