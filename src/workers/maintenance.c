@@ -66,8 +66,12 @@ run_first_task(Visit *visit, const MergePlan *plan, TimestampTz now)
 	if (plan->tasks[0].kind != OLAP_MERGE_SEALED)
 		return;
 
-	/* Memory can keep segments below their target. They must not be rewritten for ever. */
-	PushActiveSnapshot(GetTransactionSnapshot());
+	/*
+	 * Memory can keep segments below their target. They must not be rewritten for ever. The plan's
+	 * snapshot leaves out of the count what others have loaded meanwhile.
+	 */
+	PushCopiedSnapshot(plan->snapshot);
+	UpdateActiveSnapshotCommandId();
 	if (count_sealed(segment_list_read(plan->table, GetActiveSnapshot())) >=
 		count_sealed(plan->list))
 		visit->notes.merge_sealed_after = now + FRUITLESS_MERGE_PAUSE;

@@ -99,3 +99,32 @@ def test_users_and_workers_merge_at_once(db, connect):
     with ThreadPoolExecutor() as pool:
         list(pool.map(load_and_merge, ["seal", "compact", "compact"]))
     assert db.value("SELECT count(*) FROM t") == 360
+
+
+def test_open_rows_that_fill_the_memory_are_not_merged_for_ever(db):
+    db.execute(f"ALTER DATABASE {db.info.dbname} SET olap.query_memory = '1MB'")
+    db.execute("CREATE FOREIGN TABLE t (k text) SERVER olap")
+    wide = "INSERT INTO t SELECT repeat('x', 20000) || i FROM generate_series(1, 30) i"
+    with db.transaction():
+        for _ in range(64):
+            db.execute(wide)
+    wait_until(lambda: db.column(STATES).count("open") < 32, "the merges to settle")
+    assert db.value("SELECT count(*) FROM t") == 64 * 30
+
+
+def test_a_load_during_a_merge_does_not_put_off_the_next(db, connect):
+    def add_small_sealed_segments():
+        with db.transaction():
+            for _ in range(8):
+                db.execute("INSERT INTO t VALUES (1); SELECT olap.seal('t')")
+
+    db.execute("CREATE FOREIGN TABLE t (k int) SERVER olap OPTIONS (segment_rows '100')")
+    add_small_sealed_segments()
+    with (loader := connect()).transaction():
+        loader.execute(f"LOCK {segment_list(db)} IN SHARE MODE")
+        db.execute("ALTER FOREIGN TABLE t OPTIONS (ADD seal_after '1 ms')")
+        loader.execute("INSERT INTO t SELECT generate_series(1, 1000)")
+        wait_until(lambda: db.rows("TABLE olap.progress"), "a merge")
+    wait_until(lambda: len(db.column(STATES)) == 11, "the first merge")
+    add_small_sealed_segments()
+    wait_until(lambda: len(db.column(STATES)) == 11, "the second merge")

@@ -30,7 +30,7 @@ std::vector<uint32_t> live_rows(const OlapSegment& input, uint32_t row_count) {
 
 class Merge {
  public:
-  Merge(const OlapTable& table, bool seal) : table_(&table), seal_(seal), buffer_(table) {}
+  explicit Merge(const OlapTable& table) : table_(&table), buffer_(table) {}
 
   void add(const OlapSegment& input) {
     const Segment segment(*table_, input, CacheUse::kReadOnly);
@@ -55,14 +55,15 @@ class Merge {
       buffer_.count_rows(count);
       input_bytes_ += stored_per_row * static_cast<double>(count);
       done += count;
+      // Left open, a segment that cannot grow would be merged again and again.
       if (is_full()) {
-        flush();
+        flush(true);
       }
     }
   }
 
-  void flush() {
-    buffer_.flush(seal_, sources_);
+  void flush(bool seal) {
+    buffer_.flush(seal, sources_);
     sources_.clear();
     input_bytes_ = 0;
   }
@@ -123,7 +124,6 @@ class Merge {
   }
 
   const OlapTable* table_;
-  bool seal_;
   RowBuffer buffer_;
   double input_bytes_ = 0;         // what the buffered rows took in the inputs
   uint32_t input_rows_ = 0;        // of the inputs so far, deleted or not
@@ -138,11 +138,11 @@ OlapJob* olap_merge_start(const OlapTable* table, const OlapSegment* segments, i
   OlapJob* job = nullptr;
   olap::guarded(error, [&] {
     job = olap::make_job([=] {
-      olap::Merge merge(*table, seal);
+      olap::Merge merge(*table);
       for (const OlapSegment& segment : std::span(segments, segment_count)) {
         merge.add(segment);
       }
-      merge.flush();
+      merge.flush(seal);
     });
   });
   return job;
