@@ -7,6 +7,7 @@ typedef enum TableLock
 {
 	TABLE_LOCK_TURN,
 	TABLE_LOCK_ACTIVATION,
+	TABLE_LOCK_STREAM,
 } TableLock;
 
 /* Without `wait`, returns false if another transaction has it. */

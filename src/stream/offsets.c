@@ -3,21 +3,18 @@
 #include "access/heapam.h"
 #include "access/htup_details.h"
 #include "access/xact.h"
-#include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
+#include "store/lock.h"
 #include "store/stores.h"
 #include "store/stream_columns.h"
 #include "stream/offsets.h"
 
 /* Far more than a Kafka cluster can hold. */
 #define MAX_PARTITIONS (1 << 22)
-
-/* A page lock on the store conflicts with nothing else: no vacuum, no dump, no reader. */
-#define STATE_LOCK_PAGE 0
 
 typedef struct Row
 {
@@ -146,15 +143,7 @@ stream_state_read(const Table *table, Snapshot snapshot)
 StreamState *
 stream_state_lock(const Table *table, bool wait)
 {
-	Relation store = store_open(table, STORE_OFFSETS, RowExclusiveLock);
-	bool locked = true;
-
-	if (wait)
-		LockPage(store, STATE_LOCK_PAGE, ExclusiveLock);
-	else
-		locked = ConditionalLockPage(store, STATE_LOCK_PAGE, ExclusiveLock);
-	table_close(store, NoLock);
-	if (!locked)
+	if (!table_lock(table, TABLE_LOCK_STREAM, wait))
 		return NULL;
 
 	Snapshot latest = RegisterSnapshot(GetLatestSnapshot());
