@@ -152,10 +152,17 @@ insert_while_there_is_room(void *state)
 
 /* Whether the same row would fail again, while others might pass. */
 static bool
-is_fault_of_row(int code)
+is_fault_of_row(const ErrorData *error)
 {
-	switch (ERRCODE_TO_CATEGORY(code))
+	switch (ERRCODE_TO_CATEGORY(error->sqlerrcode))
 	{
+		/* Input functions raise these too. With a query, it is a function's own SQL that is wrong.
+		 */
+		case ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION:
+			return error->sqlerrcode != ERRCODE_INSUFFICIENT_PRIVILEGE &&
+				   error->internalquery == NULL;
+		case ERRCODE_INVALID_SCHEMA_NAME:
+			return error->internalquery == NULL;
 		case ERRCODE_CONNECTION_EXCEPTION:
 		case ERRCODE_INVALID_TRANSACTION_STATE:
 		case ERRCODE_TRANSACTION_ROLLBACK:
@@ -166,7 +173,7 @@ is_fault_of_row(int code)
 		case ERRCODE_INTERNAL_ERROR:
 			return false;
 		default:
-			return code != ERRCODE_INSUFFICIENT_PRIVILEGE;
+			return true;
 	}
 }
 
@@ -193,7 +200,7 @@ loader_insert(Loader *loader, const RowSource *source, size_t count)
 	{
 		ErrorData *error = attempt_rows(loader);
 
-		if (error != NULL && !is_fault_of_row(error->sqlerrcode))
+		if (error != NULL && !is_fault_of_row(error))
 			ReThrowError(error);
 		if (error != NULL)
 			source->reject(source->state, loader->next_row++, error);

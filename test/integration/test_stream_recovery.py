@@ -193,3 +193,19 @@ def test_more_databases_than_workers_take_turns(new_cluster, broker):
         create_stream(db, broker)
     assert [count_once(db) for db in databases] == [10, 10]
     assert len(databases[0].column(WORKER)) <= 1
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["sql AS 'SELECT $1 IN (TABLE ids)'", "plpgsql AS 'BEGIN RETURN $1 IN (TABLE ids); END'"],
+)
+def test_a_broken_function_holds_the_stream_and_rejects_nothing(db, broker, body):
+    db.execute("CREATE TABLE ids AS SELECT generate_series(1, 9) AS id")
+    db.execute(f"CREATE FUNCTION is_known(int) RETURNS bool LANGUAGE {body}")
+    broker.create_topic("ev")
+    broker.produce("ev", events(1, 10))
+    create_stream(db, broker, "id int CHECK (is_known(id))")
+    wait_until(lambda: status(db, "last_error") or status(db, "rejected"), "the error")
+    assert status(db, "last_error") == 'relation "ids" does not exist'
+    db.execute("ALTER FUNCTION is_known SET search_path = public")
+    assert (count_once(db), status(db, "rejected")) == (9, 1)
