@@ -26,6 +26,7 @@ struct Loader
 	const RowSource *source; /* this and the next two: of the running loader_insert() */
 	size_t row_count;
 	size_t next_row;
+	bool reading; /* the source is converting that row */
 };
 
 /* Made anew in each subtransaction: an error may leave an expression's state half built. */
@@ -116,8 +117,13 @@ insert_row(Loader *loader, const RowSource *source, Attempt *attempt)
 
 	ExecClearTuple(slot);
 	memset(attempt->given, 0, slot->tts_tupleDescriptor->natts * sizeof(bool));
-	if (!source->read(source->state, loader->next_row, slot->tts_values, slot->tts_isnull,
-					  attempt->given))
+	loader->reading = true;
+
+	bool is_row = source->read(source->state, loader->next_row, slot->tts_values, slot->tts_isnull,
+							   attempt->given);
+
+	loader->reading = false;
+	if (!is_row)
 		return;
 	fill_defaults(attempt);
 	ExecStoreVirtualTuple(slot);
@@ -152,7 +158,7 @@ insert_while_there_is_room(void *state)
 
 /* Whether the same row would fail again, while others might pass. */
 static bool
-is_fault_of_row(const ErrorData *error)
+is_fault_of_row(const Loader *loader, const ErrorData *error)
 {
 	switch (ERRCODE_TO_CATEGORY(error->sqlerrcode))
 	{
@@ -163,6 +169,9 @@ is_fault_of_row(const ErrorData *error)
 				   error->internalquery == NULL;
 		case ERRCODE_INVALID_SCHEMA_NAME:
 			return error->internalquery == NULL;
+		/* Some input functions refuse a value with no code of their own. */
+		case ERRCODE_INTERNAL_ERROR:
+			return loader->reading && error->sqlerrcode == ERRCODE_INTERNAL_ERROR;
 		case ERRCODE_CONNECTION_EXCEPTION:
 		case ERRCODE_INVALID_TRANSACTION_STATE:
 		case ERRCODE_TRANSACTION_ROLLBACK:
@@ -170,7 +179,6 @@ is_fault_of_row(const ErrorData *error)
 		case ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE:
 		case ERRCODE_OPERATOR_INTERVENTION:
 		case ERRCODE_SYSTEM_ERROR:
-		case ERRCODE_INTERNAL_ERROR:
 			return false;
 		default:
 			return true;
@@ -181,6 +189,7 @@ is_fault_of_row(const ErrorData *error)
 static ErrorData *
 attempt_rows(Loader *loader)
 {
+	loader->reading = false;
 	MemoryContextReset(loader->attempt_memory);
 
 	MemoryContext caller = MemoryContextSwitchTo(loader->attempt_memory);
@@ -200,7 +209,7 @@ loader_insert(Loader *loader, const RowSource *source, size_t count)
 	{
 		ErrorData *error = attempt_rows(loader);
 
-		if (error != NULL && !is_fault_of_row(error))
+		if (error != NULL && !is_fault_of_row(loader, error))
 			ReThrowError(error);
 		if (error != NULL)
 			source->reject(source->state, loader->next_row++, error);

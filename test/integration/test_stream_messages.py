@@ -100,12 +100,16 @@ def test_bad_messages_are_kept_whole(db, broker):
         b'{"id": 5, "s": "long"}': "too long",
         b'{"id": 5, "at": 1700000000}': "time_unit",
         b'{"id": 5, "e": 1}': "domain",
+        b'{"id": 5, "q": "a &"}': "tsquery",
+        b'{"id": 5, "q": "%sa"}' % (b"!" * 40): "tsquery",
         b'{"id": -5}': "check constraint",
         b"{}": "not-null",
     }
     broker.create_topic("ev")
     broker.produce("ev", [*events(1, 1), *bad, *events(2, 2)], key=b"\x00k")
-    create_stream(db, broker, "id int NOT NULL CHECK (id > 0), s varchar(3), at timestamp, e even")
+    create_stream(
+        db, broker, "id int NOT NULL CHECK (id > 0), s varchar(3), at timestamp, e even, q tsquery"
+    )
     assert count_once(db) == 2
     rejected = db.rows(REJECTED)
     assert [(offset, key, value) for offset, _, key, value in rejected] == [
