@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_database.h"
+#include "miscadmin.h"
 #include "storage/lock.h"
 #include "storage/proc.h"
 #include "utils/array.h"
@@ -39,8 +40,9 @@ is_blocked_by(int waiter, int pid)
 	return false;
 }
 
-bool
-process_blocks_another(int pid, Oid database)
+/* With a valid `relid`, only those count who keep writers out of that table while they wait. */
+static bool
+blocks_a_waiter(int pid, Oid database, Oid relid)
 {
 	for (uint32 i = 0; i < ProcGlobal->allProcCount; i++)
 	{
@@ -51,9 +53,26 @@ process_blocks_another(int pid, Oid database)
 		const volatile PGPROC *process = &ProcGlobal->allProcs[i];
 		const LOCK *awaited = process->waitLock;
 
-		if (awaited != NULL && awaited->tag.locktag_type == LOCKTAG_RELATION &&
-			awaited->tag.locktag_field1 == database && is_blocked_by(process->pid, pid))
+		if (awaited == NULL || awaited->tag.locktag_type != LOCKTAG_RELATION ||
+			awaited->tag.locktag_field1 != database)
+			continue;
+		if (OidIsValid(relid) && (awaited->tag.locktag_field2 != relid ||
+								  !DoLockModesConflict(process->waitLockMode, RowExclusiveLock)))
+			continue;
+		if (is_blocked_by(process->pid, pid))
 			return true;
 	}
 	return false;
+}
+
+bool
+process_blocks_another(int pid, Oid database)
+{
+	return blocks_a_waiter(pid, database, InvalidOid);
+}
+
+bool
+transaction_holds_up_writers(Oid relid)
+{
+	return blocks_a_waiter(MyProcPid, MyDatabaseId, relid);
 }

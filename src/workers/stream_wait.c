@@ -15,6 +15,7 @@
 #include "stream/config.h"
 #include "stream/control.h"
 #include "stream/targets.h"
+#include "workers/blocking.h"
 #include "workers/worker.h"
 #include "workers/workers.h"
 
@@ -79,6 +80,9 @@ find_obstacle(Oid relid, int64 mark)
 	if (streams_are_disabled())
 		return "olap.enable_streams is off, olap.max_workers is below 2, or this database is a "
 			   "template.";
+	/* The deadlock detector cannot see this: neither the worker nor we wait for a lock. */
+	if (transaction_holds_up_writers(relid))
+		return "It is held up by a statement that waits for this transaction.";
 	board_lock();
 
 	bool halted = board_table(relid)->stream.halted_mark >= mark;

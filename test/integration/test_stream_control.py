@@ -1,5 +1,7 @@
 """Starting, pausing, altering and watching streams, and who may."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import psycopg
 import pytest
 from psycopg import errors
@@ -103,6 +105,18 @@ def test_a_locked_table_holds_up_no_other(db, connect, broker, ev):
         assert count_once(db, "other") == 10
         with pytest.raises(errors.ActiveSqlTransaction), locker.transaction():
             locker.execute("SELECT olap.wait_for_stream('ev')")
+    assert count_once(db) == 110
+
+
+def test_a_wait_gives_way_to_ddl_that_waits_for_it(db, connect, broker, ev):
+    db.set("statement_timeout", "30s")
+    with ThreadPoolExecutor() as pool, db.transaction():
+        db.execute("TABLE ev")
+        ddl = pool.submit(connect().execute, "ALTER FOREIGN TABLE ev ADD note text")
+        wait_until(lambda: db.rows("SELECT 1 FROM pg_locks WHERE NOT granted"), "the DDL to wait")
+        broker.produce("ev", events(101, 110))
+        assert db.value("SELECT olap.wait_for_stream('ev')") is False
+    ddl.result()
     assert count_once(db) == 110
 
 
