@@ -57,7 +57,7 @@ SELECT compare($$SELECT max(ts - '2024-03-01') FROM t$$);
 SELECT compare($$SELECT percentile_cont(ARRAY[0.1, NULL]) WITHIN GROUP (ORDER BY id) FROM t$$);
 SELECT compare($$SELECT percentile_disc(shop / 10.0) WITHIN GROUP (ORDER BY id) FROM t WHERE shop = 5 GROUP BY shop$$);
 SELECT compare($$SELECT count(t) FROM t$$);
-SELECT compare($$SELECT doc, count(*) FROM t GROUP BY 1$$);
+SELECT compare($$SELECT ARRAY[amount * 0], count(*) FROM t GROUP BY 1$$);
 SELECT compare($$SELECT count(DISTINCT country COLLATE caseless) FROM t$$);
 SELECT compare($$SELECT count(*) FROM t GROUP BY CUBE (id < 0, shop < 0, big < 0, amount < 0, score < 0, note = '', country = '')$$);
 SELECT compare($$SELECT unnest(tags), generate_series(1, 2), count(*) FROM t WHERE id = 4 GROUP BY 1, 2$$);

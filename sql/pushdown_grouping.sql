@@ -19,6 +19,8 @@ SELECT compare($$SELECT ok, count(*) FILTER (WHERE shop = 1), sum(6 / shop) FILT
 SELECT compare($$SELECT ok, percentile_cont(0.37) WITHIN GROUP (ORDER BY score), percentile_cont(0.25) WITHIN GROUP (ORDER BY id DESC) FROM t GROUP BY 1$$);
 SELECT compare($$SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY amount), percentile_disc(0.1) WITHIN GROUP (ORDER BY country COLLATE "en-x-icu" DESC), percentile_disc(1) WITHIN GROUP (ORDER BY ts) FILTER (WHERE ok) FROM t$$);
 SELECT compare($$SELECT g, (SELECT percentile_cont(g) WITHIN GROUP (ORDER BY id) FROM t) FROM unnest('{0,0.5,NULL}'::float8[]) g$$);
+SELECT compare($$SELECT percentile_cont(NULL::float8) WITHIN GROUP (ORDER BY 1 / shop) FROM t$$);
+SELECT compare($$SELECT percentile_cont(NULL::float8) WITHIN GROUP (ORDER BY 1 / shop) FILTER (WHERE shop > 0), percentile_cont(NULL::float8) WITHIN GROUP (ORDER BY score + 'NaN'), percentile_disc(NULL::float8) WITHIN GROUP (ORDER BY note), percentile_disc(NULL::float8) WITHIN GROUP (ORDER BY amount / 3) FROM t$$);
 SELECT compare($$SELECT ok, percentile_cont(ARRAY[0.9, 0.25, 0.9]) WITHIN GROUP (ORDER BY score DESC) FILTER (WHERE ok), percentile_disc('{0,0.5}'::float8[]) WITHIN GROUP (ORDER BY note COLLATE "en-x-icu") FROM t GROUP BY ROLLUP (1) ORDER BY GROUPING(ok), 1$$);
 SELECT compare($$SELECT shop FROM t GROUP BY 1 ORDER BY (percentile_disc(ARRAY[0.1, 0.5]) WITHIN GROUP (ORDER BY amount))[2], 1 LIMIT 2$$);
 SELECT compare($$SELECT percentile_cont(1.5) WITHIN GROUP (ORDER BY id) FROM t$$);

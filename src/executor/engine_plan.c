@@ -6,6 +6,7 @@
 #include "utils/fmgroids.h"
 
 #include "executor/aggregate_call.h"
+#include "executor/canonical_keys.h"
 #include "expression/collation.h"
 
 #define NO_BOUND (-1)
@@ -33,17 +34,6 @@ translate(const Builder *builder, Expr *expression)
 	return expression != NULL ? olap_translate(builder->translator, expression, step_inputs) : NULL;
 }
 
-static OlapExprList
-translate_list(const Builder *builder, List *expressions)
-{
-	int count = list_length(expressions);
-	const OlapExpr **items = palloc(count * sizeof(OlapExpr *));
-
-	for (int i = 0; i < count; i++)
-		items[i] = translate(builder, list_nth(expressions, i));
-	return (OlapExprList){.items = items, .count = count};
-}
-
 /* An exact percentile checks its fraction for each group, the approximate one for each row. */
 static void
 add_wrong_fraction(Builder *builder, const OlapPlan *group, const OlapAggregate *aggregate,
@@ -66,6 +56,19 @@ add_wrong_fraction(Builder *builder, const OlapPlan *group, const OlapAggregate 
 	builder->wrong_fractions = lappend(builder->wrong_fractions, wrong);
 }
 
+/* NULLIF(value, value): always NULL, but it raises the value's errors. */
+static const OlapExpr *
+computed_and_dropped(const OlapExpr *value)
+{
+	OlapExpr *null_if = palloc(sizeof(OlapExpr));
+	const OlapExpr **args = palloc(2 * sizeof(OlapExpr *));
+
+	args[0] = args[1] = value;
+	*null_if =
+		(OlapExpr){.kind = OLAP_EXPR_NULL_IF, .type = value->type, .args = args, .arg_count = 2};
+	return null_if;
+}
+
 static void
 set_fraction(Builder *builder, const OlapPlan *group, OlapAggregate *aggregate, Expr *expression)
 {
@@ -73,7 +76,7 @@ set_fraction(Builder *builder, const OlapPlan *group, OlapAggregate *aggregate, 
 	Datum datum = olap_evaluate_now(builder->translator, expression, &isnull);
 
 	if (isnull) /* the result is NULL, as it is for no rows */
-		aggregate->filter = &constant_false;
+		aggregate->argument = computed_and_dropped(aggregate->argument);
 	else if (DatumGetFloat8(datum) >= 0 && DatumGetFloat8(datum) <= 1)
 		aggregate->fraction = DatumGetFloat8(datum);
 	else
@@ -115,6 +118,9 @@ build_aggregate(Builder *builder, const OlapPlan *group, const Aggref *call,
 			call->aggorder != NIL && order_is_descending(parts.argument, linitial(call->aggorder)),
 	};
 
+	if (aggregate->distinct)
+		aggregate->argument =
+			groupable_value(builder->translator, aggregate->argument, parts.argument);
 	if (parts.fraction != NULL && !builder->shut)
 		set_fraction(builder, group, aggregate, parts.fraction);
 }
@@ -124,7 +130,7 @@ build_grouping(Builder *builder, const OlapPlan *group, const PlanStep *step)
 {
 	OlapAggregate *aggregates = palloc(list_length(step->aggregates) * sizeof(OlapAggregate));
 	uint64_t *sets = palloc0(list_length(step->sets) * sizeof(uint64_t));
-	OlapExprList keys = translate_list(builder, step->expressions);
+	OlapExprList keys = olap_translate_list(builder->translator, step->expressions, step_inputs);
 	ListCell *cell;
 	ListCell *key;
 
@@ -232,7 +238,8 @@ build_step(Builder *builder, const PlanStep *step, int64 bound)
 			plan->expressions = translate_filters(builder, conditions);
 			break;
 		case OLAP_PLAN_PROJECT:
-			plan->expressions = translate_list(builder, step->expressions);
+			plan->expressions =
+				olap_translate_list(builder->translator, step->expressions, step_inputs);
 			break;
 		case OLAP_PLAN_UNNEST:
 			plan->unnest = translate(builder, linitial(step->expressions));
@@ -241,10 +248,13 @@ build_step(Builder *builder, const PlanStep *step, int64 bound)
 			if (!shut_here_or_above && list_member(step->sets, NIL))
 				builder->shut = false;
 			plan->grouping = build_grouping(builder, plan, step);
-			return builder->shut ? discard_rows(plan) : plan;
+
+			const OlapPlan *groups = group_by_canonical_keys(builder->translator, plan, step);
+
+			return builder->shut ? discard_rows(groups) : groups;
 		case OLAP_PLAN_SORT:
 			plan->sort = build_sort(step, bound);
-			break;
+			return sort_by_canonical_keys(builder->translator, plan, step);
 		case OLAP_PLAN_LIMIT:
 			elog(ERROR, "a limit was pushed down below the root");
 			break;

@@ -8,6 +8,7 @@
 
 #include "bridge/codec.h"
 #include "bridge/settings.h"
+#include "expression/canonical.h"
 #include "expression/host.h"
 #include "expression/whole_number.h"
 #include "expression/zone.h"
@@ -23,11 +24,13 @@ typedef struct HostFunction
 	const pg_tz *zone; /* if set, nothing else is */
 	Node *node;
 	List *args;
+	bool canonical; /* it gives the canonical form of `node` */
 
 	/* From the first call on. */
 	TupleTableSlot *slot; /* the arguments */
 	Codec *arg_codecs;
 	Codec result_codec;
+	CanonicalForm *form;
 	ExprState *scalar;
 	SetExprState *set;
 } HostFunction;
@@ -67,7 +70,7 @@ add_host_function(OlapTranslator *translator, Node *node, List *args)
 	{
 		const HostFunction *known = list_nth(translator->host_functions, i);
 
-		if (equal(known->node, node) && equal(known->args, args))
+		if (!known->canonical && equal(known->node, node) && equal(known->args, args))
 			return i;
 	}
 	return add_function(translator, (HostFunction){.node = node, .args = args});
@@ -128,6 +131,20 @@ translate_as_call(OlapTranslator *translator, Node *node)
 	return call;
 }
 
+const OlapExpr *
+olap_translate_canonical(OlapTranslator *translator, const OlapExpr *value, Oid type)
+{
+	MemoryContext previous = MemoryContextSwitchTo(translator->memory);
+	Node *input = (Node *) makeVar(1, 1, type, -1, InvalidOid, 0);
+	OlapExpr *call = build_node(OLAP_EXPR_CALL, codec_engine_type(canonical_type(type)),
+								list_make1(unconstify(OlapExpr *, value)));
+
+	call->index = add_function(
+		translator, (HostFunction){.node = input, .args = list_make1(input), .canonical = true});
+	MemoryContextSwitchTo(previous);
+	return call;
+}
+
 static Node *
 read_arguments_from_slot(Node *node, void *args)
 {
@@ -155,7 +172,10 @@ compile_function(OlapTranslator *translator, HostFunction *function)
 	function->arg_codecs = palloc(list_length(function->args) * sizeof(Codec));
 	for (int i = 0; i < list_length(function->args); i++)
 		codec_init(&function->arg_codecs[i], exprType(list_nth(function->args, i)));
-	codec_init(&function->result_codec, exprType(node));
+	if (function->canonical)
+		function->form = canonical_form_create(exprType(node));
+	codec_init(&function->result_codec,
+			   function->canonical ? canonical_type(exprType(node)) : exprType(node));
 	function->slot = MakeSingleTupleTableSlot(ExecTypeFromExprList(function->args), &TTSOpsVirtual);
 	MemoryContextSwitchTo(previous);
 }
@@ -221,6 +241,8 @@ call_function(HostFunction *function, ExprContext *econtext, const OlapValue *ar
 	{
 		Datum datum = ExecEvalExpr(function->scalar, econtext, &isnull);
 
+		if (function->canonical && !isnull)
+			datum = canonical_datum(function->form, datum);
 		add_datum(results, &function->result_codec, datum, isnull);
 		return;
 	}

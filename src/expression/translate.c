@@ -276,3 +276,14 @@ olap_translate(OlapTranslator *translator, Expr *expr, OlapInputs inputs)
 	MemoryContextSwitchTo(previous);
 	return translated;
 }
+
+OlapExprList
+olap_translate_list(OlapTranslator *translator, List *expressions, OlapInputs inputs)
+{
+	int count = list_length(expressions);
+	const OlapExpr **items = palloc(count * sizeof(OlapExpr *));
+
+	for (int i = 0; i < count; i++)
+		items[i] = olap_translate(translator, list_nth(expressions, i), inputs);
+	return (OlapExprList){.items = items, .count = count};
+}

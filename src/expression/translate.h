@@ -16,6 +16,12 @@ extern OlapTranslator *olap_translator_create(ExprContext *econtext, bool has_ro
 
 /* For an expression or a set-returning call that was not refused. It is not modified. */
 extern const OlapExpr *olap_translate(OlapTranslator *translator, Expr *expr, OlapInputs inputs);
+extern OlapExprList olap_translate_list(OlapTranslator *translator, List *expressions,
+										OlapInputs inputs);
+
+/* The canonical form (see canonical.h) of a translated value of that type. */
+extern const OlapExpr *olap_translate_canonical(OlapTranslator *translator, const OlapExpr *value,
+												Oid type);
 
 /*
  * For conditions that must all hold, in the order of their evaluation. The result may have more

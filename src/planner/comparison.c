@@ -5,6 +5,7 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
+#include "expression/canonical.h"
 #include "expression/collation.h"
 
 static const char *
@@ -23,7 +24,8 @@ equality_refusal(const Expr *key, const SortGroupClause *clause)
 {
 	const Node *node = (const Node *) key;
 
-	if (!olap_equality_is_supported(exprType(node), exprTypmod(node), exprCollation(node)))
+	if (!olap_equality_is_supported(exprType(node), exprTypmod(node), exprCollation(node)) &&
+		!canonical_keeps_equality(exprType(node), exprCollation(node)))
 		return refuse_values("group", node);
 	if (clause->eqop != lookup_type_cache(exprType(node), TYPECACHE_EQ_OPR)->eq_opr)
 		return "it groups by an operator other than =";
@@ -40,13 +42,31 @@ default_order_refusal(const Expr *key)
 			   : refuse_values("order", node);
 }
 
-const char *
-order_refusal(const Expr *key, const SortGroupClause *clause)
+static const char *
+operator_refusal(const Expr *key, const SortGroupClause *clause)
 {
 	const TypeCacheEntry *operators =
 		lookup_type_cache(exprType((const Node *) key), TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
 
 	if (clause->sortop != operators->lt_opr && clause->sortop != operators->gt_opr)
 		return "it orders by an operator other than < or >";
-	return default_order_refusal(key);
+	return NULL;
+}
+
+const char *
+order_refusal(const Expr *key, const SortGroupClause *clause)
+{
+	const char *refusal = operator_refusal(key, clause);
+
+	return refusal != NULL ? refusal : default_order_refusal(key);
+}
+
+const char *
+sort_key_refusal(const Expr *key, const SortGroupClause *clause)
+{
+	const Node *node = (const Node *) key;
+
+	return canonical_keeps_order(exprType(node), exprCollation(node))
+			   ? operator_refusal(key, clause)
+			   : order_refusal(key, clause);
 }

@@ -7,6 +7,9 @@ from differential.expressions import Expression, Expressions
 
 NUMBERS = ("int", "numeric")
 ORDERED = (*NUMBERS, "float", "text", "date", "timestamp", "timestamptz")
+# The families that the engine can sort, and the one that it cannot group.
+SORTABLE = (*NATIVE_FAMILIES, "interval", "char", "mood")
+UNGROUPABLE = "caseless"
 STATISTICS = ["avg", "stddev", "stddev_pop", "variance", "var_pop"]
 FRACTIONS = ["0", "0.1", "0.5", "0.99", "1"]
 
@@ -23,8 +26,8 @@ class Output:
     may_fall_back: bool = False
 
     @property
-    def is_native(self) -> bool:
-        return self.family in NATIVE_FAMILIES
+    def is_sortable(self) -> bool:
+        return self.family in SORTABLE
 
 
 def has_one_spelling(expression: Expression) -> bool:
@@ -32,8 +35,7 @@ def has_one_spelling(expression: Expression) -> bool:
 
 
 def representative(sql: str, of: Expression) -> Output:
-    is_opaque = of.family not in NATIVE_FAMILIES
-    return Output(sql, of.family, not has_one_spelling(of), may_fall_back=is_opaque)
+    return Output(sql, of.family, not has_one_spelling(of), may_fall_back=of.family == UNGROUPABLE)
 
 
 def count(make: Expressions) -> Output:
@@ -47,8 +49,8 @@ def count(make: Expressions) -> Output:
 
 def count_distinct(make: Expressions) -> Output:
     argument = make.any()
-    is_opaque = argument.family not in NATIVE_FAMILIES
-    return Output(f"count(DISTINCT {argument.sql})", "int", may_fall_back=is_opaque)
+    may_fall_back = argument.family == UNGROUPABLE
+    return Output(f"count(DISTINCT {argument.sql})", "int", may_fall_back=may_fall_back)
 
 
 def exact_sum(make: Expressions) -> Output:

@@ -50,7 +50,7 @@ class Query:
         random = self.make.random
         exact = [n for n, output in enumerate(self.outputs) if not output.tolerance]
         self.order = random.sample(exact, min(len(exact), random.choice([1, 1, 2, 3])))
-        self.is_pushable &= all(self.outputs[n].is_native for n in self.order)
+        self.is_pushable &= all(self.outputs[n].is_sortable for n in self.order)
         directions = ["", "", " DESC", " DESC", " NULLS FIRST", " DESC NULLS LAST"]
         keys = ", ".join(f"{n + 1}{random.choice(directions)}" for n in self.order)
         self.body += f" ORDER BY {keys}" if keys else ""

@@ -98,7 +98,7 @@ def totals(query: Query) -> None:
 def groups(query: Query) -> None:
     make = query.make
     grouped, computed = keys(make, make.random.choice([1, 1, 1, 2, 2, 3, 5])), aggregates(make)
-    query.is_pushable = all(key.is_native for key in grouped)
+    query.is_pushable = not any(key.may_fall_back for key in grouped)
     hides_keys = make.random.random() < 0.1 and not any(output.tolerance for output in computed)
     group_by = ", ".join(key.sql for key in grouped)
     rest = f"{query.source()} GROUP BY {group_by}{having(make)}"
@@ -158,7 +158,7 @@ def groups_of_groups(query: Query) -> None:
     group_by = ", ".join(key.sql for key in grouped)
     inner = f"SELECT count(*) AS n, max(id) AS last {query.source()} GROUP BY {group_by}"
     has_subquery = any("(SELECT " in sql for sql in make.made)
-    query.is_pushable = all(key.is_native for key in grouped) and not has_subquery
+    query.is_pushable = not any(key.may_fall_back for key in grouped) and not has_subquery
     outputs = [Output(sql, "int") for sql in ("n", "count(*)", "sum(last)")]
     query.select(outputs, f"FROM ({inner}) AS source GROUP BY 1")
     query.maybe_order_and_limit()
