@@ -59,9 +59,6 @@ INSERT INTO t DEFAULT VALUES;
 SELECT count(*) FROM t;
 ROLLBACK;
 
--- What is not built is refused.
-ALTER FOREIGN TABLE t ALTER qty TYPE bigint;
-
 -- The stores follow the table.
 CREATE ROLE regress_ddl_owner;
 TABLE stores;
@@ -83,7 +80,6 @@ ALTER TABLE parent ADD added int DEFAULT 7;
 ALTER TABLE parent RENAME old TO renamed;
 ALTER TABLE parent ALTER renamed SET NOT NULL;
 ALTER TABLE parent ADD CHECK (added < 7);
-ALTER TABLE parent ALTER added TYPE text;
 ALTER TABLE parent DROP renamed;
 SELECT * FROM parent;
 DROP TABLE parent;

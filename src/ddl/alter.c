@@ -12,6 +12,7 @@
 #include "ddl/added_column.h"
 #include "ddl/alter.h"
 #include "ddl/definition.h"
+#include "ddl/retype.h"
 #include "ddl/validation.h"
 #include "modify/retention.h"
 #include "store/lifecycle.h"
@@ -30,7 +31,7 @@ copy_attributes(Oid relid)
 TableBefore *
 alter_remember(Oid relid, List *commands)
 {
-	TableBefore *before = palloc(sizeof(TableBefore));
+	TableBefore *before = palloc0(sizeof(TableBefore));
 
 	before->table = definition_of(relid);
 	before->attributes = copy_attributes(relid);
@@ -75,13 +76,15 @@ check_restored_id(const Table *table, int position)
 }
 
 static void
-protect_internal_options(const Table *before, const Table *after)
+protect_internal_options(const Table *before, const Table *after, List *rewritten)
 {
 	refuse_change(before->options, after->options, OPTION_LAST_COLUMN_ID);
 	for (int i = 0; i < after->engine.column_count; i++)
 	{
 		int old = table_column_position(before, after->columns[i].attnum);
 
+		if (list_member_int(rewritten, after->columns[i].attnum))
+			continue;
 		if (old >= 0 && before->engine.columns[old].id != 0)
 		{
 			refuse_change(before->columns[old].options, after->columns[i].options,
@@ -265,13 +268,23 @@ alter_complete(const TableBefore *before)
 
 	const Table *after = definition_of(relid);
 
-	protect_internal_options(before->table, after);
-	follow_owner_and_schema(before->table, after);
+	protect_internal_options(before->table, after, before->rewritten);
 	follow_names(before->table, after);
 	definition_check(definition_of(relid));
+
+	/* While the stores still match the old description. */
+	ConvertedRows *converted = retype_read(before);
+
+	follow_owner_and_schema(before->table, after);
+	if (converted != NULL)
+		definition_number_columns(relid, before->rewritten);
 	follow_added_columns(before, after);
+	if (converted != NULL)
+		retype_write(before, converted);
 	follow_stream(before->table, after, before->commands);
-	validate_new_constraints(relid, before->attributes);
+	/* Of converted rows nothing is known, as if the table had had no constraint. */
+	validate_new_constraints(relid,
+							 converted != NULL ? CreateTemplateTupleDesc(0) : before->attributes);
 	report_expired_rows(before->table, definition_of(relid));
 	stores_link(relid);
 	table_announce_change(relid);

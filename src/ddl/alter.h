@@ -13,7 +13,9 @@ typedef struct TableBefore
 {
 	const Table *table;
 	TupleDesc attributes;
-	List *commands; /* the AlterTableCmds that are run on it since, as they were parsed */
+	List *commands;    /* the AlterTableCmds that are run on it since, as they were parsed */
+	List *conversions; /* private to retype.c */
+	List *rewritten;   /* the numbers of the attributes whose new types need new bytes */
 } TableBefore;
 
 /* For a table that the caller has locked. */

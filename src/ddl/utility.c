@@ -18,6 +18,7 @@
 #include "bridge/settings.h"
 #include "ddl/alter.h"
 #include "ddl/definition.h"
+#include "ddl/retype.h"
 #include "ddl/targets.h"
 #include "ddl/type_change.h"
 #include "ddl/utility.h"
@@ -35,9 +36,11 @@ typedef struct DroppedColumn
 typedef struct Changes
 {
 	MemoryContext memory;
+	const char *text;
 	const struct Changes *outer; /* of the statement that is running this one, or NULL */
 	Oid target;                  /* of an ALTER, or InvalidOid */
 	List *commands;              /* its AlterTableCmds, as they were parsed */
+	List *replacement;           /* those that PostgreSQL is to run instead, or NIL */
 	List *altered;               /* a TableBefore for each olap table that it may reach */
 	List *created;               /* the OIDs of relations */
 	List *dropped_columns;
@@ -165,6 +168,21 @@ changes_children(List *commands)
 }
 
 static void
+before_retyping(Changes *changes, List *relids)
+{
+	ListCell *cell;
+
+	if (list_length(changes->altered) != list_length(relids))
+		ereport(ERROR, (errcode(ERRCODE_OBJECT_IN_USE),
+						errmsg("cannot change the type of a column of an olap table that a running "
+							   "statement creates or alters")));
+	changes->replacement =
+		retype_hide_using(changes->commands, changes->target, definition_of(linitial_oid(relids)));
+	foreach(cell, changes->altered)
+		retype_prepare(lfirst(cell), changes->text);
+}
+
+static void
 before_alter_table(Changes *changes, AlterTableStmt *statement)
 {
 	changes->commands = copyObject(statement->cmds);
@@ -175,11 +193,7 @@ before_alter_table(Changes *changes, AlterTableStmt *statement)
 							changes_children(statement->cmds));
 
 	if (relids != NIL && find_command(changes->commands, AT_AlterColumnType) != NULL)
-		ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-						errmsg("cannot change the type of a column of olap table \"%s\"",
-							   get_rel_name(linitial_oid(relids))),
-						errhint("Create a table with the new type, and fill it with INSERT ... "
-								"SELECT.")));
+		before_retyping(changes, relids);
 }
 
 static void
@@ -367,7 +381,7 @@ process_utility(PlannedStmt *plan, const char *text, bool read_only_tree,
 	ProcessUtility_hook_type next =
 		next_process_utility ? next_process_utility : standard_ProcessUtility;
 	Changes *outer = current_changes;
-	Changes changes = {.memory = CurrentMemoryContext, .outer = outer};
+	Changes changes = {.memory = CurrentMemoryContext, .text = text, .outer = outer};
 
 	/* pg_upgrade recreates tables that are complete, and brings their stores' files. */
 	if (!is_followed(plan->utilityStmt) || IsBinaryUpgrade ||
@@ -378,6 +392,11 @@ process_utility(PlannedStmt *plan, const char *text, bool read_only_tree,
 	}
 
 	before_statement(&changes, plan->utilityStmt);
+	if (changes.replacement != NIL)
+	{
+		plan = copyObject(plan);
+		castNode(AlterTableStmt, plan->utilityStmt)->cmds = changes.replacement;
+	}
 	current_changes = &changes;
 	PG_TRY();
 	{

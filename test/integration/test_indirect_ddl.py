@@ -98,8 +98,7 @@ def test_changes_come_from_the_type_of_a_parent(db):
         CREATE TABLE parent OF pair;
         CREATE FOREIGN TABLE t () INHERITS (parent) SERVER olap OPTIONS (sort_by 'a');
         INSERT INTO t VALUES (1, 2)""")
-    with pytest.raises(FeatureNotSupported, match="cannot change the type"):
-        db.execute("ALTER TYPE pair ALTER ATTRIBUTE b TYPE float8 CASCADE")
+    db.execute("ALTER TYPE pair ALTER ATTRIBUTE b TYPE float8 CASCADE")
     db.execute("ALTER TYPE pair ADD ATTRIBUTE c int CASCADE")
     db.execute("ALTER TYPE pair RENAME ATTRIBUTE a TO k CASCADE")
     db.execute("INSERT INTO t VALUES (3, 4, 5)")

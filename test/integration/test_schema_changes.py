@@ -1,0 +1,56 @@
+"""Changes of type, beside other sessions, streams and merges."""
+
+import pytest
+from psycopg.errors import FeatureNotSupported
+
+from kafka.streams import catch_up, count_once, create_stream, events
+
+
+@pytest.mark.parametrize("level", ["REPEATABLE READ", "SERIALIZABLE"])
+def test_an_older_snapshot_sees_what_it_would_in_a_heap_table(db, connect, level):
+    db.execute("""
+        CREATE TABLE heap (k int, s varchar(3));
+        CREATE FOREIGN TABLE t (k int, s varchar(3)) SERVER olap;
+        INSERT INTO heap VALUES (1, 'a');
+        INSERT INTO t TABLE heap""")
+    reader = connect()
+    for change, seen in ("s TYPE text", [(1, "a")]), ("k TYPE real", []):
+        assert reader.rows("TABLE t") == [(1, "a")]
+        reader.execute(f"BEGIN ISOLATION LEVEL {level}; SELECT 1")
+        db.execute(f"ALTER TABLE heap ALTER {change}; ALTER TABLE t ALTER {change}")
+        assert reader.rows("TABLE t") == reader.rows("TABLE heap") == seen
+        reader.execute("COMMIT")
+    assert reader.rows("TABLE t") == [(1, "a")]
+
+
+def test_rows_newer_than_the_snapshot_are_converted(db, connect):
+    db.execute("CREATE FOREIGN TABLE t (k int) SERVER olap")
+    db.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    connect().execute("INSERT INTO t VALUES (1)")
+    db.execute("ALTER TABLE t ALTER k TYPE text; COMMIT")
+    assert db.column("TABLE t") == ["1"]
+
+
+def test_types_change_under_a_stream_and_its_merges(db, broker):
+    broker.create_topic("ev", 2)
+    create_stream(db, broker, options="flush_interval '1 ms', seal_after '1 ms'")
+    db.set("work_mem", "64kB")
+    for step, name in enumerate(["bigint", "numeric", "float8", "smallint", "numeric(5,1)"] * 2):
+        broker.produce("ev", events(step * 1000 + 1, step * 1000 + 500))
+        catch_up(db)
+        broker.produce("ev", events(step * 1000 + 501, step * 1000 + 1000))
+        db.execute(f"ALTER TABLE ev ALTER v TYPE {name}")
+    assert count_once(db) == db.value("SELECT sum(v) FROM ev") == 10_000
+
+
+def test_replaced_ranges_outlast_a_change_of_type(db, broker):
+    broker.create_topic("ev")
+    create_stream(db, broker, "id int, ts date", "time_column 'ts'")
+    db.execute("SELECT olap.replace_range('ev', '2024-01-02', '2024-01-03')")
+    db.execute("ALTER TABLE ev ALTER id TYPE bigint")
+    broker.produce("ev", [f'{{"id": {day}, "ts": "2024-01-0{day}"}}' for day in (1, 2, 3)])
+    catch_up(db)
+    assert db.column("SELECT id FROM ev ORDER BY id") == [1, 3]
+    with pytest.raises(FeatureNotSupported, match="cannot convert the time column"):
+        db.execute("ALTER TABLE ev ALTER ts TYPE timestamp")
+    db.execute("ALTER TABLE ev ALTER ts TYPE timestamp, OPTIONS (DROP time_column)")
