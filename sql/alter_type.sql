@@ -104,6 +104,7 @@ INSERT INTO starred SELECT i % 2, 1.4 FROM generate_series(1, 1000) i;
 SELECT olap.seal('starred');
 ALTER TABLE starred ALTER x TYPE text;
 ALTER TABLE starred ALTER twice TYPE bigint USING 3;
+ALTER TABLE starred ALTER g TYPE text USING ctid;
 ALTER TABLE starred ALTER x TYPE int, ALTER g TYPE text;
 SELECT olap.seal('starred');
 SELECT g, sum(x) FROM starred GROUP BY g ORDER BY g;

@@ -59,8 +59,13 @@ parse_using(ParseState *parser, Oid relid, Node *expression)
 		false, true, true);
 
 	Node *parsed = transformExpr(parser, copyObject(expression), EXPR_KIND_ALTER_COL_TRANSFORM);
+	Bitmapset *used = NULL;
 
 	relation_close(relation, NoLock);
+	pull_varattnos(parsed, 1, &used);
+	if (bms_is_member(SelfItemPointerAttributeNumber - FirstLowInvalidHeapAttributeNumber, used))
+		ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+						errmsg("cannot use \"ctid\" of an olap table in USING")));
 	return parsed;
 }
 

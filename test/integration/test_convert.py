@@ -8,7 +8,8 @@ from psycopg.errors import ObjectNotInPrerequisiteState
 from harness import wait_until
 
 CREATE = """
-    CREATE TABLE t (k int GENERATED ALWAYS AS IDENTITY, s text COMPRESSION pglz) WITH (fillfactor = 50);
+    CREATE TABLE t (k int GENERATED ALWAYS AS IDENTITY, s text COMPRESSION pglz)
+        WITH (fillfactor = 50);
     INSERT INTO t (s) SELECT md5(i::text) FROM generate_series(1, 1000) i;
     ALTER TABLE t ADD late int DEFAULT 2, REPLICA IDENTITY FULL, ALTER s SET STORAGE EXTERNAL;
     CREATE INDEX ON t (k);

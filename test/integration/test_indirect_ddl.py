@@ -1,7 +1,6 @@
 """DDL that reaches an olap table from an event trigger, or from the type of its parent."""
 
 import pytest
-from psycopg.errors import FeatureNotSupported
 
 OWNERS = "SELECT DISTINCT relowner::regrole::text FROM pg_class WHERE relname ~ '^(t$|_olap_)'"
 
