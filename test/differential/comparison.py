@@ -28,6 +28,7 @@ CANONICAL: dict[str, Callable[[str], str]] = {
     "jsonb": without_trailing_zeros,
     "interval": lambda text: "1 day" if text == "24:00:00" else text,
     "caseless": str.lower,
+    "char": lambda text: text.rstrip(" "),
 }
 
 

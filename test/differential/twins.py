@@ -139,14 +139,15 @@ class Twins:
     def _unused_tree(self, case: Case) -> str | None:
         if case.query.star_tree is None or not case.query.is_pushable:
             return None
-        unbuilt = self._db.value(
+        unusable = self._db.value(
             "SELECT count(*) FROM olap.star_trees WHERE tree = %s AND state <> 'built'",
             [case.query.star_tree],
         )
+        unusable += self._db.value("SELECT count(*) FROM olap.segments WHERE deleted_rows > 0")
         for node in self._db.olap_nodes(case.plannable(0), analyze=True):
             served = node.get("Star-Tree Segments", 0)
             self.tally["star-tree"] += served > 0
-            if node["Segments Total"] - node["Segments Pruned"] - served > unbuilt:
+            if node["Segments Total"] - node["Segments Pruned"] - served > unusable:
                 return f"fallback: star-tree {case.query.star_tree} was not used"
         return None
 
