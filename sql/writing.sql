@@ -75,5 +75,14 @@ DO $$ BEGIN
 END $$;
 SELECT count(*) FROM t;
 
+-- A bulk load seals its long rest too; a short rest, or a load that fills no segment, stays open.
+CREATE FOREIGN TABLE bulk (k int) SERVER olap OPTIONS (segment_rows '102400');
+BEGIN;
+INSERT INTO bulk SELECT generate_series(1, 172400);
+INSERT INTO bulk SELECT generate_series(1, 102500);
+INSERT INTO bulk SELECT generate_series(1, 80000);
+SELECT row_count, state FROM olap.segments WHERE table_name = 'bulk'::regclass ORDER BY 1;
+ROLLBACK;
+
 SET client_min_messages = warning;
 DROP SCHEMA writing CASCADE;

@@ -19,6 +19,9 @@
 #define BATCH_ROWS 128
 #define BATCH_BYTES (32 * 1024)
 
+/* The rest of a bulk load that is this long is sealed at once, rather than written twice. */
+#define LEAST_SEALED_REST 65536
+
 struct Writer
 {
 	dlist_node link;
@@ -40,6 +43,7 @@ struct Writer
 	OlapWriter *buffer;
 	int64 buffered_rows;
 	size_t buffer_memory;
+	bool has_sealed;
 	StagedSegments staged;
 
 	/* Set while the rows are nowhere safe. A caught error leaves it set, and fails the command. */
@@ -169,9 +173,11 @@ encode_buffer(Writer *writer)
 {
 	Job *job = job_create();
 	MemoryContext caller = MemoryContextSwitchTo(job_memory(job));
-	bool seal = olap_writer_is_full(writer->buffer);
+	bool seal = olap_writer_is_full(writer->buffer) ||
+				(writer->has_sealed && writer->buffered_rows >= LEAST_SEALED_REST);
 	OlapError error;
 
+	writer->has_sealed = seal;
 	if (is_at_own_level(writer))
 		segment_serve_writes(job, create_sink(writer));
 	else
