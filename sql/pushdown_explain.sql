@@ -53,7 +53,7 @@ SELECT compare($$SELECT shop, count(*) FROM t WHERE id > random() - 1 GROUP BY 1
 SELECT compare($$SELECT id FROM t WHERE id < 4 AND id > (SELECT min(g) FROM generate_series(shop, 9) g WHERE g > 2) - 1$$);
 SELECT compare($$SELECT count(*), length(string_agg(country, ',')) FROM t WHERE ok$$);
 SELECT compare($$SELECT sum(score ORDER BY id) FROM t$$);
-SELECT compare($$SELECT max(ts - '2024-03-01') FROM t$$);
+SELECT compare($$SELECT sum(ts - '2024-03-01') FROM t$$);
 SELECT compare($$SELECT percentile_cont(ARRAY[0.1, NULL]) WITHIN GROUP (ORDER BY id) FROM t$$);
 SELECT compare($$SELECT percentile_disc(shop / 10.0) WITHIN GROUP (ORDER BY id) FROM t WHERE shop = 5 GROUP BY shop$$);
 SELECT compare($$SELECT count(t) FROM t$$);

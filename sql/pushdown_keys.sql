@@ -58,11 +58,20 @@ SELECT compare($$SELECT mood, count(*) FROM t GROUP BY 1 ORDER BY 1$$);
 SELECT compare($$SELECT id, mood FROM t ORDER BY mood DESC NULLS LAST, id LIMIT 2$$);
 SELECT compare($$SELECT mood, count(*) FROM (SELECT * FROM t ORDER BY span) s GROUP BY 1$$);
 
+-- Aggregates that order their argument
+SELECT compare($$SELECT min(mood), max(mood), min(span), max(DISTINCT span), min(code), max(code), min(code COLLATE "en-x-icu"), max(code COLLATE "en-x-icu") FROM t$$);
+SELECT compare($$SELECT min(code), max(code), max(mood) FROM t WHERE code LIKE 'a%' AND mood <> 'glad'$$);
+SELECT compare($$SELECT id / 3, min(mood), max(mood), interval_hash(min(span)), interval_hash(max(span)), min(loose)::text, max(loose)::text FROM t GROUP BY ROLLUP (1)$$);
+SELECT compare($$SELECT mood, max(ts - timestamp '2024-03-01 10:00') FILTER (WHERE id < 3), min(code) FILTER (WHERE id < 0) FROM t GROUP BY 1 ORDER BY 2, 1$$);
+SELECT compare($$SELECT percentile_disc('{0,0.5,1}'::float8[]) WITHIN GROUP (ORDER BY mood), percentile_disc(0.3) WITHIN GROUP (ORDER BY code DESC), percentile_disc(0.1) WITHIN GROUP (ORDER BY span), percentile_disc(NULL::float8) WITHIN GROUP (ORDER BY span) FROM t$$);
+SELECT compare($$SELECT id % 50, percentile_disc(0.4) WITHIN GROUP (ORDER BY loose)::text, interval_hash(percentile_disc(0.6) WITHIN GROUP (ORDER BY span)) FROM t GROUP BY 1$$);
+
 -- These stay in PostgreSQL.
 SELECT compare($$SELECT id FROM t ORDER BY doc, id LIMIT 1$$);
 SELECT compare($$SELECT count(*) FROM t GROUP BY loose COLLATE caseless$$);
 SELECT compare($$SELECT id FROM t ORDER BY code COLLATE caseless, id LIMIT 1$$);
-SELECT compare($$SELECT percentile_disc(0.9) WITHIN GROUP (ORDER BY mood) FROM t$$);
+SELECT compare($$SELECT jsonb_hash(percentile_disc(0.9) WITHIN GROUP (ORDER BY doc)) FROM t$$);
+SELECT compare($$SELECT max(code COLLATE caseless) FROM t$$);
 
 -- Many groups spill.
 CALL fill('id int, doc jsonb', ARRAY[$$

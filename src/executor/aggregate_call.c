@@ -9,10 +9,10 @@
 		F_##name##_NUMERIC
 #define ORDERED_FORMS(name)                                                                        \
 	NUMBER_FORMS(name), F_##name##_DATE, F_##name##_TIMESTAMP, F_##name##_TIMESTAMPTZ,             \
-		F_##name##_TEXT
+		F_##name##_TEXT, F_##name##_BPCHAR, F_##name##_INTERVAL, F_##name##_ANYENUM
 
 /* The built-in aggregates of each kind; each list ends at its first InvalidOid. */
-static const Oid builtin_aggregates[][13] = {
+static const Oid builtin_aggregates[][16] = {
 	[OLAP_COUNT] = {F_COUNT_, F_COUNT_ANY},
 	[OLAP_SUM] = {NUMBER_FORMS(SUM)},
 	[OLAP_AVG] = {NUMBER_FORMS(AVG)},

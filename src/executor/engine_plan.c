@@ -8,6 +8,7 @@
 #include "executor/aggregate_call.h"
 #include "executor/canonical_keys.h"
 #include "expression/collation.h"
+#include "expression/opaque_order.h"
 
 #define NO_BOUND (-1)
 
@@ -113,12 +114,14 @@ build_aggregate(Builder *builder, const OlapPlan *group, const Aggref *call,
 										   : parts.argument),
 		.filter = translate(builder, call->aggfilter),
 		.distinct = call->aggdistinct != NIL,
-		.collation = ordered ? olap_collation(exprCollation((Node *) parts.argument)) : NULL,
 		.descending =
 			call->aggorder != NIL && order_is_descending(parts.argument, linitial(call->aggorder)),
 	};
 
-	if (aggregate->distinct)
+	if (ordered)
+		aggregate->collation = olap_value_order(exprType((Node *) parts.argument),
+												exprCollation((Node *) parts.argument));
+	else if (aggregate->distinct)
 		aggregate->argument =
 			groupable_value(builder->translator, aggregate->argument, parts.argument);
 	if (parts.fraction != NULL && !builder->shut)

@@ -65,8 +65,8 @@ canonical_keeps_order(Oid type, Oid collation)
 }
 
 /* In one scan, as ALTER TYPE ... ADD VALUE may renumber the labels while the query runs. */
-static void
-read_labels(CanonicalForm *form)
+List *
+enum_values_in_order(Oid type)
 {
 	Relation catalog = table_open(EnumRelationId, AccessShareLock);
 	Relation index = index_open(EnumTypIdSortOrderIndexId, AccessShareLock);
@@ -75,7 +75,7 @@ read_labels(CanonicalForm *form)
 	HeapTuple tuple;
 
 	ScanKeyInit(&key, Anum_pg_enum_enumtypid, BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(form->base_type));
+				ObjectIdGetDatum(type));
 
 	SysScanDesc scan = systable_beginscan_ordered(catalog, index, NULL, 1, &key);
 
@@ -84,6 +84,13 @@ read_labels(CanonicalForm *form)
 	systable_endscan_ordered(scan);
 	index_close(index, AccessShareLock);
 	table_close(catalog, AccessShareLock);
+	return oids;
+}
+
+static void
+read_labels(CanonicalForm *form)
+{
+	List *oids = enum_values_in_order(form->base_type);
 
 	form->label_count = list_length(oids);
 	form->labels = palloc(form->label_count * sizeof(EnumLabel));
@@ -159,23 +166,29 @@ jsonb_tokens(Jsonb *document)
 	return PointerGetDatum(pq_endtypsend(&buffer));
 }
 
-/* Whole days, then the rest. PostgreSQL compares a month as 30 days and a day as 24 hours. */
-static Datum
+/* PostgreSQL compares a month as 30 days and a day as 24 hours. */
+IntervalSpan
 interval_span(const Interval *interval)
 {
 	int64 days =
 		(int64) interval->month * DAYS_PER_MONTH + interval->day + interval->time / USECS_PER_DAY;
 	int64 rest = interval->time % USECS_PER_DAY;
-	uint64 *span = palloc(UUID_LEN);
 
 	if (rest < 0)
 	{
 		days--;
 		rest += USECS_PER_DAY;
 	}
-	span[0] = pg_hton64((uint64) days ^ (uint64) PG_INT64_MIN);
-	span[1] = pg_hton64((uint64) rest);
-	return PointerGetDatum(span);
+	return (IntervalSpan){
+		.days = pg_hton64((uint64) days ^ (uint64) PG_INT64_MIN),
+		.microseconds = pg_hton64((uint64) rest),
+	};
+}
+
+static Datum
+span_as_uuid(IntervalSpan span)
+{
+	return PointerGetDatum(memcpy(palloc(UUID_LEN), &span, UUID_LEN));
 }
 
 Datum
@@ -186,7 +199,7 @@ canonical_datum(const CanonicalForm *form, Datum value)
 		case JSONBOID:
 			return jsonb_tokens(DatumGetJsonbP(value));
 		case INTERVALOID:
-			return interval_span(DatumGetIntervalP(value));
+			return span_as_uuid(interval_span(DatumGetIntervalP(value)));
 		case BPCHAROID:
 			return DirectFunctionCall1(rtrim1, value);
 		default:

@@ -12,7 +12,17 @@
 
 #include "postgres.h"
 
+#include "datatype/timestamp.h"
+#include "nodes/pg_list.h"
+
 typedef struct CanonicalForm CanonicalForm;
+
+/* Big-endian and without a sign, so that memcmp() orders spans. */
+typedef struct IntervalSpan
+{
+	uint64 days;
+	uint64 microseconds;
+} IntervalSpan;
 
 /* The type of the form, or InvalidOid if `type` has none. */
 extern Oid canonical_type(Oid type);
@@ -24,3 +34,9 @@ extern bool canonical_keeps_order(Oid type, Oid collation);
 /* For a type that has a form. */
 extern CanonicalForm *canonical_form_create(Oid type);
 extern Datum canonical_datum(const CanonicalForm *form, Datum value);
+
+/* Safe on any thread. */
+extern IntervalSpan interval_span(const Interval *interval);
+
+/* A list of OIDs. */
+extern List *enum_values_in_order(Oid type);

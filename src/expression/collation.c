@@ -26,7 +26,7 @@ typedef struct KnownCollation
 /* As long-lived as PostgreSQL's own locale objects, which they point to. */
 static List *known_collations;
 
-static int
+int
 compare_bytes(OlapBytes left, OlapBytes right)
 {
 	size_t common = Min(left.size, right.size);

@@ -20,3 +20,6 @@ extern bool collation_is_deterministic(Oid collation);
 
 /* True if only the ASCII letters have a case. */
 extern bool collation_has_c_letters(Oid collation);
+
+/* Negative, 0 or positive, in byte order. Safe on any thread. */
+extern int compare_bytes(OlapBytes left, OlapBytes right);

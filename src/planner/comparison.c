@@ -37,36 +37,19 @@ default_order_refusal(const Expr *key)
 {
 	const Node *node = (const Node *) key;
 
-	return olap_order_is_supported(exprType(node), exprCollation(node))
+	return olap_order_is_supported(exprType(node), exprCollation(node)) ||
+				   canonical_keeps_order(exprType(node), exprCollation(node))
 			   ? NULL
 			   : refuse_values("order", node);
 }
 
-static const char *
-operator_refusal(const Expr *key, const SortGroupClause *clause)
+const char *
+order_refusal(const Expr *key, const SortGroupClause *clause)
 {
 	const TypeCacheEntry *operators =
 		lookup_type_cache(exprType((const Node *) key), TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
 
 	if (clause->sortop != operators->lt_opr && clause->sortop != operators->gt_opr)
 		return "it orders by an operator other than < or >";
-	return NULL;
-}
-
-const char *
-order_refusal(const Expr *key, const SortGroupClause *clause)
-{
-	const char *refusal = operator_refusal(key, clause);
-
-	return refusal != NULL ? refusal : default_order_refusal(key);
-}
-
-const char *
-sort_key_refusal(const Expr *key, const SortGroupClause *clause)
-{
-	const Node *node = (const Node *) key;
-
-	return canonical_keeps_order(exprType(node), exprCollation(node))
-			   ? operator_refusal(key, clause)
-			   : order_refusal(key, clause);
+	return default_order_refusal(key);
 }

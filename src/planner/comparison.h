@@ -11,8 +11,5 @@
 extern const char *equality_refusal(const Expr *key, const SortGroupClause *clause);
 extern const char *order_refusal(const Expr *key, const SortGroupClause *clause);
 
-/* A sort, unlike an aggregate, can also order values by their canonical forms. */
-extern const char *sort_key_refusal(const Expr *key, const SortGroupClause *clause);
-
 /* For the order of the type's own < operator. */
 extern const char *default_order_refusal(const Expr *key);

@@ -27,7 +27,7 @@ push_sort(PlannerInfo *root, Pushdown *pushdown, const PathTarget *target)
 		Expr *key = (Expr *) get_sortgroupclause_expr(lfirst(cell), root->processed_tlist);
 		int position = 0;
 
-		if ((refusal = sort_key_refusal(key, lfirst(cell))) != NULL)
+		if ((refusal = order_refusal(key, lfirst(cell))) != NULL)
 			return refusal;
 		carried = list_append_unique(carried, key);
 		while (!equal(list_nth(carried, position), key))

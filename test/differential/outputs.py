@@ -10,6 +10,8 @@ ORDERED = (*NUMBERS, "float", "text", "date", "timestamp", "timestamptz")
 # The families that the engine can sort, and the one that it cannot group.
 SORTABLE = (*NATIVE_FAMILIES, "interval", "char", "mood")
 UNGROUPABLE = "caseless"
+# The families that min, max and percentile_disc take.
+RANKED = (*ORDERED, "interval", "char", "mood")
 STATISTICS = ["avg", "stddev", "stddev_pop", "variance", "var_pop"]
 FRACTIONS = ["0", "0.1", "0.5", "0.99", "1"]
 
@@ -80,7 +82,7 @@ def float_sum(make: Expressions) -> Output:
 
 
 def extreme(make: Expressions) -> Output:
-    argument = make.any(*ORDERED)
+    argument = make.any(*RANKED)
     sql = argument.sql
     if argument.family == "text" and make.random.random() < 0.3:
         sql = make.expand("<!text> <collate>", 0)
@@ -96,7 +98,7 @@ def percentile(make: Expressions) -> Output:
     fraction, direction = make.random.choice(FRACTIONS), make.random.choice(["", "", " DESC"])
     within = f"({fraction}) WITHIN GROUP (ORDER BY {{}}{direction})"
     if make.random.random() < 0.5:
-        argument = make.any(*ORDERED)
+        argument = make.any(*RANKED)
         return representative("percentile_disc" + within.format(argument.sql), argument)
     sql = "percentile_cont" + within.format(make.any("int", "float").sql)
     return Output(sql, "float", is_representative=True)
