@@ -6,6 +6,7 @@
 
 #include "engine/abi/expression.h"
 #include "engine/abi/job.h"
+#include "engine/abi/join.h"
 #include "engine/abi/merge_plan.h"
 #include "engine/abi/query.h"
 #include "engine/abi/row_set.h"

@@ -261,6 +261,7 @@ build_step(Builder *builder, const PlanStep *step, int64 bound)
 		case OLAP_PLAN_LIMIT:
 			elog(ERROR, "a limit was pushed down below the root");
 			break;
+		case OLAP_PLAN_JOIN:
 		case OLAP_PLAN_SAMPLE:
 			elog(ERROR, "a sample was pushed down");
 	}

@@ -182,6 +182,7 @@ describe_step(Description *description, const PlanStep *step)
 		case OLAP_PLAN_LIMIT:
 			describe_limit(description, expressions);
 			break;
+		case OLAP_PLAN_JOIN:
 		case OLAP_PLAN_SAMPLE: /* only ANALYZE asks for one */
 			break;
 	}

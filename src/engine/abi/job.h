@@ -29,6 +29,7 @@ typedef enum OlapRequestKind {
   OLAP_REQUEST_ROW_SOURCES,       // OlapBytes: where a merge found the last segment's rows
   OLAP_REQUEST_EVALUATE,          // OlapEvaluate
   OLAP_REQUEST_ROWS,              // OlapRows
+  OLAP_REQUEST_SIDE_ROWS,         // OlapSideRows
 } OlapRequestKind;
 
 typedef struct OlapRequest {

@@ -96,6 +96,7 @@ typedef enum OlapPlanKind {
   OLAP_PLAN_SORT,   // reads all its input's columns, as the root does: put a projection below
   OLAP_PLAN_LIMIT,  // only at the root
   OLAP_PLAN_SAMPLE,
+  OLAP_PLAN_JOIN,
 } OlapPlanKind;
 
 typedef struct OlapPlan {
@@ -109,6 +110,7 @@ typedef struct OlapPlan {
     OlapSort sort;
     OlapLimit limit;
     OlapSample sample;
+    const struct OlapJoin* join;
   };
 } OlapPlan;
 

@@ -69,6 +69,7 @@ class Query final : public JobBody {
         return make_sort(build(*plan.input), plan.sort);
       case OLAP_PLAN_SAMPLE:
         return make_sample(build(*plan.input), plan.sample);
+      case OLAP_PLAN_JOIN:
       case OLAP_PLAN_LIMIT:
         break;
     }

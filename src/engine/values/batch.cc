@@ -7,8 +7,8 @@ namespace {
 
 class SubsetBatch final : public CachingBatch {
  public:
-  SubsetBatch(Batch& whole, Positions positions)
-      : CachingBatch(whole.shapes(), static_cast<uint32_t>(positions.size()), whole.arena(),
+  SubsetBatch(Batch& whole, Positions positions, Arena& memory)
+      : CachingBatch(whole.shapes(), static_cast<uint32_t>(positions.size()), memory,
                      whole.origin()),
         whole_(whole),
         positions_(positions),
@@ -59,8 +59,12 @@ Vector CachingBatch::values(int column) {
   return known_[column];
 }
 
+Batch& gather_rows(Batch& whole, Positions positions, Arena& arena) {
+  return arena.create<SubsetBatch>(whole, positions, arena);
+}
+
 Batch& Batch::subset(Positions positions) {
-  return arena().create<SubsetBatch>(*this, positions);
+  return gather_rows(*this, positions, arena());
 }
 
 }  // namespace olap

@@ -48,12 +48,18 @@ class Batch {
   // A batch of those rows alone, in the arena. By default it gathers from this one.
   virtual Batch& subset(Positions positions);
 
+  // The batch of the same rows to which this one only adds columns, or else itself.
+  virtual Batch& base() { return *this; }
+
  private:
   std::span<const Shape> shapes_;
   uint32_t size_;
   Arena* arena_;
   Origin origin_;
 };
+
+// Those rows of `whole`, gathered into `arena`, so that taking many subsets does not fill its own.
+Batch& gather_rows(Batch& whole, Positions positions, Arena& arena);
 
 // A batch that computes each column at most once.
 class CachingBatch : public Batch {
