@@ -14,4 +14,5 @@
 #include "engine/abi/sketch.h"
 #include "engine/abi/star_tree.h"
 #include "engine/abi/stream.h"
+#include "engine/abi/upsert.h"
 #include "engine/abi/value.h"

@@ -22,6 +22,12 @@
 /* The rest of a bulk load that is this long is sealed at once, rather than written twice. */
 #define LEAST_SEALED_REST 65536
 
+typedef struct HiddenSource
+{
+	const int64 *values;
+	int step;
+} HiddenSource;
+
 struct Writer
 {
 	dlist_node link;
@@ -34,6 +40,8 @@ struct Writer
 	Codec *codecs;
 	CommandId command;
 	int level; /* of its subtransaction */
+
+	HiddenSource hidden[HIDDEN_COLUMNS];
 
 	OlapValue *batch; /* rows on their way to the buffer, whose bytes are in `batch_bytes` */
 	int batch_rows;
@@ -92,14 +100,14 @@ writer_create(Relation relation, CommandId command)
 	writer->table = table;
 	writer->command = command;
 	writer->level = GetCurrentTransactionNestLevel();
-	writer->batch = palloc(sizeof(OlapValue) * BATCH_ROWS * column_count);
+	writer->batch = palloc(sizeof(OlapValue) * BATCH_ROWS * table->stored.column_count);
 	writer->batch_bytes = palloc(BATCH_BYTES);
 	writer->codecs = palloc(column_count * sizeof(Codec));
 	for (int i = 0; i < column_count; i++)
 		codec_init(&writer->codecs[i], table->columns[i].type);
 
 	settings_apply();
-	writer->buffer = olap_writer_create(&table->engine, &error);
+	writer->buffer = olap_writer_create(&table->stored, &error);
 	if (writer->buffer == NULL)
 		raise_engine_error(&error);
 	writer->on_memory_deleted.func = discard;
@@ -285,9 +293,33 @@ keep_row_bytes(Writer *writer, OlapValue *row)
 }
 
 void
+writer_set_hidden(Writer *writer, HiddenColumn column, const int64 *values, int step)
+{
+	writer->hidden[column] = (HiddenSource){values, step};
+}
+
+static void
+fill_hidden(Writer *writer, OlapValue *row)
+{
+	for (HiddenColumn column = 0; column < HIDDEN_COLUMNS; column++)
+	{
+		HiddenSource *source = &writer->hidden[column];
+		int position = writer->table->hidden[column];
+
+		if (position < 0)
+			continue;
+		row[position] = (OlapValue){.kind = OLAP_VALUE_NULL};
+		if (source->values == NULL)
+			continue;
+		row[position] = (OlapValue){.kind = OLAP_VALUE_INTEGER, .integer = *source->values};
+		source->values += source->step;
+	}
+}
+
+void
 writer_append(Writer *writer, TupleTableSlot *slot)
 {
-	const OlapTable *table = &writer->table->engine;
+	const OlapTable *table = &writer->table->stored;
 	OlapValue *row = writer->batch + (size_t) writer->batch_rows * table->column_count;
 
 	if (unlikely(writer->staged.requests != NIL) && is_at_own_level(writer))
@@ -295,6 +327,8 @@ writer_append(Writer *writer, TupleTableSlot *slot)
 
 	size_t size = encode_row(writer, slot, row);
 
+	if (table->column_count > writer->table->engine.column_count)
+		fill_hidden(writer, row);
 	/* A batch's last row needs no copy: its bytes are still there when the engine takes them. */
 	writer->batch_rows++;
 	if (writer->batch_rows < BATCH_ROWS && size <= BATCH_BYTES - writer->batch_size &&
@@ -319,7 +353,14 @@ writer_append_values(Writer *writer, const OlapValue *rows, size_t row_count)
 		size_t count = Min(row_count, (size_t) (room > 0 ? Min(room, BATCH_ROWS) : BATCH_ROWS));
 
 		CHECK_FOR_INTERRUPTS();
-		buffer_rows(writer, rows, count);
+		for (size_t i = 0; i < count; i++)
+		{
+			OlapValue *row = writer->batch + i * writer->table->stored.column_count;
+
+			memcpy(row, rows + i * table->column_count, table->column_count * sizeof(OlapValue));
+			fill_hidden(writer, row);
+		}
+		buffer_rows(writer, writer->batch, count);
 		rows += count * table->column_count;
 		row_count -= count;
 		if (is_at_own_level(writer))

@@ -23,6 +23,12 @@ extern void writer_append(Writer *writer, TupleTableSlot *slot);
 /* Each row has a value for each of the Table's engine.columns. */
 extern void writer_append_values(Writer *writer, const OlapValue *rows, size_t row_count);
 
+/*
+ * Each row that is appended from now on takes `*values`, which then moves on by `step`. Without
+ * `values` it takes NULL. Does nothing if the table lacks the column.
+ */
+extern void writer_set_hidden(Writer *writer, HiddenColumn column, const int64 *values, int step);
+
 /* Whether the buffer waits for writer_make_room(), in the writer's own subtransaction. */
 extern bool writer_needs_room(const Writer *writer);
 extern void writer_make_room(Writer *writer);

@@ -73,7 +73,7 @@ merge_build(const Table *table, Snapshot snapshot, const SegmentList *list, cons
 	job_serve(job, OLAP_REQUEST_ROW_SOURCES, note_move, merge);
 	MemoryContextSwitchTo(caller);
 
-	job_start(job, olap_merge_start(&table->engine, inputs, count, seal, &error), &error);
+	job_start(job, olap_merge_start(&table->stored, inputs, count, seal, &error), &error);
 	job_run(job);
 	return merge;
 }

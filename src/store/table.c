@@ -250,6 +250,7 @@ describe(Relation relation)
 	describe_columns(table, RelationGetDescr(relation));
 	describe_options(table);
 	table_describe_hook(table, RelationGetDescr(relation));
+	hidden_columns_describe(table);
 
 	table->state = palloc0(sizeof(TableState));
 	for (StoreKind kind = 0; kind < STORE_KINDS; kind++)

@@ -4,6 +4,7 @@
 #include "utils/relcache.h"
 
 #include "engine/olap_engine.h"
+#include "store/hidden_columns.h"
 
 typedef struct TableColumn
 {
@@ -20,6 +21,9 @@ typedef struct Table
 	uint64 storage_id;
 	OlapTable engine;             /* every column that is not dropped, in attribute order */
 	const TableColumn *columns;   /* beside engine.columns */
+	OlapTable stored;             /* for writing and merging: those, and then the hidden ones */
+	int hidden[HIDDEN_COLUMNS];   /* positions in stored.columns, or -1 */
+	const struct TableKey *key;   /* NULL without a primary_key */
 	List *options;                /* of DefElem: see option_find() */
 	int64 seal_after;             /* microseconds */
 	int64 flush_interval;         /* microseconds */
