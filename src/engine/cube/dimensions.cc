@@ -1,7 +1,6 @@
 #include "engine/cube/dimensions.h"
 
 #include <algorithm>
-#include <ranges>
 
 #include "engine/cube/limits.h"
 #include "engine/cube/record_columns.h"
@@ -116,8 +115,8 @@ Combinations::Combinations(const SegmentColumns& segment, const OlapStarTree& tr
     choose(segment, dimensions);
     return;
   }
-  for (const OlapDimension& dimension : std::views::reverse(dimensions)) {
-    if (!prepend(segment, dimension, UINT32_MAX, segment.row_count / kLeastRowsPerRecord)) {
+  for (auto dimension = dimensions.rbegin(); dimension != dimensions.rend(); ++dimension) {
+    if (!prepend(segment, *dimension, UINT32_MAX, segment.row_count / kLeastRowsPerRecord)) {
       throw TreeSkipped(OLAP_STAR_TREE_TOO_FINE);
     }
   }

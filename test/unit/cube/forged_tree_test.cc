@@ -75,7 +75,7 @@ class ForgedTree : public testing::Test {
       aggregates.back().argument = kind == OLAP_COUNT ? nullptr : &columns_[2];
     }
     OlapPlan scan{};
-    scan.scan = {&table_.get(), &segment, 1, {}, true, {true, nullptr, 0}};
+    scan.scan = {&table_.get(), &segment, 1, {}, true, {true, nullptr, 0}, false};
     OlapPlan group{};
     group.kind = OLAP_PLAN_GROUP;
     group.input = &scan;
