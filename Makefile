@@ -62,6 +62,8 @@ build/exports: FORCE
 # installed. T picks tests.
 SUBMAKE = $(MAKE) --no-print-directory
 SUITES = test-unit test-regress test-isolation test-python
+# Maven brings the Java that Kafka runs on.
+BROKER_PACKAGES = maven openssl
 
 packages:
 	@scripts/install-packages
@@ -90,6 +92,7 @@ test-isolation: extension
 	@$(call installcheck_on_scratch,REGRESS= ISOLATION='$(or $(T),$(ALL_SPECS))',isolation)
 
 test-python: extension
+	@scripts/install-packages $(BROKER_PACKAGES)
 	@$(BUILD_ENGINE) --target mock_broker
 	scripts/python -m pytest $(T)
 
@@ -105,6 +108,7 @@ demo: extension
 	@scripts/python -u -m scripts.demo $(ARGS)
 
 bench: extension
+	@scripts/install-packages $(BROKER_PACKAGES)
 	@$(BUILD_ENGINE) --target memory_bandwidth
 	OLAP_REQUIREMENTS=bench/requirements.txt scripts/python -m bench $(ARGS)
 

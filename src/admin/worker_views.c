@@ -14,6 +14,7 @@
 #include "store/lifecycle.h"
 #include "store/options.h"
 #include "store/stream_columns.h"
+#include "store/stream_options.h"
 #include "stream/offsets.h"
 #include "stream/targets.h"
 #include "workers/board.h"
@@ -146,6 +147,21 @@ add_position(ViewRow *row, const PartitionState *partition)
 	add(row, Int64GetDatum(partition->skipped));
 }
 
+/* A partition that topic_partitions no longer names keeps its offset, but is not shown. */
+static List *
+followed_partitions(const Table *table, const StreamState *state)
+{
+	OlapPartitionSet followed = options_topic_partitions(table->options);
+	List *partitions = NIL;
+
+	for (int i = 0; i < state->partition_limit; i++)
+	{
+		if (state->partitions[i] != NULL && olap_partition_set_has(followed, i))
+			partitions = lappend(partitions, state->partitions[i]);
+	}
+	return partitions;
+}
+
 static void
 add_stream(ReturnSetInfo *result, Relation relation, const Table *table)
 {
@@ -157,23 +173,27 @@ add_stream(ReturnSetInfo *result, Relation relation, const Table *table)
 	StreamState *state = stream_state_read(table, GetActiveSnapshot());
 	const char *error = describe_error(table, state);
 	const char *state_name = name_state(table, state, error);
-	bool has_partitions = state->partition_limit > 0;
+	bool caught_up = read_board(table).stream.reached_mark > 0;
+	List *partitions = followed_partitions(table, state);
+	bool has_partitions = partitions != NIL;
+	PartitionState unknown = {.next_offset = OLAP_NO_OFFSET};
+	ListCell *cell;
 
 	/* Until its partitions are known, a stream still has a row, to show its state. */
 	if (!has_partitions)
-		stream_state_partition(state, 0);
-	for (int i = 0; i < state->partition_limit; i++)
+		partitions = list_make1(&unknown);
+	foreach(cell, partitions)
 	{
+		const PartitionState *partition = lfirst(cell);
 		ViewRow row = {0};
 
-		if (state->partitions[i] == NULL)
-			continue;
 		add(&row, ObjectIdGetDatum(table->relid));
 		add_text(&row, has_partitions ? state->topic : topic);
-		add_if(&row, has_partitions, Int32GetDatum(i));
+		add_if(&row, has_partitions, Int32GetDatum(partition->partition));
 		add_text(&row, state_name);
-		add_position(&row, state->partitions[i]);
+		add_position(&row, partition);
 		add_text(&row, error);
+		add(&row, BoolGetDatum(caught_up));
 		emit(result, &row);
 	}
 }
@@ -184,7 +204,7 @@ olap_list_streams(PG_FUNCTION_ARGS)
 	return list_visible_tables(fcinfo, false, add_stream);
 }
 
-/* The view's columns are the store's, with the table in place of the number. */
+/* The view's columns are the store's first, with the table in place of the number. */
 static void
 add_rejected_messages(ReturnSetInfo *result, Relation relation, const Table *table)
 {

@@ -5,6 +5,7 @@
 #include "catalog/pg_foreign_table.h"
 #include "catalog/pg_user_mapping.h"
 #include "commands/defrem.h"
+#include "miscadmin.h"
 #include "pgtime.h"
 #include "utils/builtins.h"
 
@@ -13,6 +14,7 @@
 #include "modify/retention.h"
 #include "star/syntax.h"
 #include "store/options.h"
+#include "store/stream_options.h"
 
 #define MAX_TOPIC_LENGTH 249
 #define TOPIC_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
@@ -85,6 +87,11 @@ DEFINE_CHECK(partitions)
 DEFINE_CHECK(encoding)
 DEFINE_CHECK(indexes)
 DEFINE_CHECK(missing)
+DEFINE_CHECK(topic_partitions)
+DEFINE_CHECK(max_rows_per_second)
+DEFINE_CHECK(max_rejected)
+DEFINE_CHECK(security_protocol)
+DEFINE_CHECK(sasl_mechanism)
 
 static void
 check_star_tree(const char *name, const char *value)
@@ -170,6 +177,18 @@ check_kafka_property(const char *name, const char *value)
 		raise_engine_error(&error);
 }
 
+/* Any change to such a server needs a superuser, or its owner could aim the key elsewhere. */
+static void
+check_file(const char *name, const char *value)
+{
+	if (!superuser())
+		ereport(ERROR, (errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+						errmsg("only a superuser may create or alter a server with the option "
+							   "\"%s\", which names a file",
+							   name)));
+	check_not_empty(name, value);
+}
+
 static const OptionRule rules[] = {
 	{"time_column", ON_TABLE, check_one_name},
 	{"time_zone", ON_TABLE, check_time_zone},
@@ -180,6 +199,9 @@ static const OptionRule rules[] = {
 	{OPTION_STAR_TREE, ON_TABLE, check_star_tree},
 	{OPTION_LEAF_ROWS, ON_TABLE, check_leaf_rows},
 	{"topic", ON_TABLE, check_topic},
+	{"topic_partitions", ON_TABLE, check_topic_partitions},
+	{"max_rows_per_second", ON_TABLE, check_max_rows_per_second},
+	{"max_rejected", ON_TABLE, check_max_rejected},
 	{"stream_server", ON_TABLE, check_not_empty},
 	{"format", ON_TABLE, check_format},
 	{"start_from", ON_TABLE, check_start_from},
@@ -194,7 +216,6 @@ static const OptionRule rules[] = {
 	{"primary_key", ON_TABLE},
 	{"version_column", ON_TABLE},
 	{"delete_column", ON_TABLE},
-	{"max_rows_per_second", ON_TABLE},
 
 	{"index", ON_COLUMN, check_indexes},
 	{"encoding", ON_COLUMN, check_encoding},
@@ -205,12 +226,16 @@ static const OptionRule rules[] = {
 
 	{"brokers", ON_SERVER, check_not_empty},
 	{"schema_registry", ON_SERVER},
-	{"security_protocol", ON_SERVER},
-	{"sasl_mechanism", ON_SERVER},
-	{"ssl_ca_location", ON_SERVER},
+	{"security_protocol", ON_SERVER, check_security_protocol},
+	{"sasl_mechanism", ON_SERVER, check_sasl_mechanism},
+	{"ssl_ca_location", ON_SERVER, check_file},
+	{"ssl_certificate_location", ON_SERVER, check_file},
+	{"ssl_key_location", ON_SERVER, check_file},
+	{"ssl_crl_location", ON_SERVER, check_file},
 
-	{"username", ON_MAPPING},
-	{"password", ON_MAPPING},
+	{"username", ON_MAPPING, check_not_empty},
+	{"password", ON_MAPPING, check_not_empty},
+	{"ssl_key_password", ON_MAPPING, check_not_empty},
 	{"registry_username", ON_MAPPING},
 	{"registry_password", ON_MAPPING},
 };
@@ -267,11 +292,20 @@ find_rule(const char *name)
 	return NULL;
 }
 
+/* The log would quote a failed statement, and with it a password that was meant for a mapping. */
+static void
+hide_statement(void *catalog)
+{
+	errhidestmt(*(Oid *) catalog == ON_MAPPING || *(Oid *) catalog == ON_SERVER);
+}
+
 void
 options_validate(List *options, Oid catalog)
 {
+	ErrorContextCallback context = {error_context_stack, hide_statement, &catalog};
 	ListCell *cell;
 
+	error_context_stack = &context;
 	foreach(cell, options)
 	{
 		DefElem *option = lfirst_node(DefElem, cell);
@@ -285,4 +319,5 @@ options_validate(List *options, Oid catalog)
 		else
 			rule->check(option->defname, defGetString(option));
 	}
+	error_context_stack = context.previous;
 }

@@ -3,7 +3,8 @@
 
 #include "catalog/pg_type_d.h"
 
-/* A row for each partition. The header row has the second group of columns, and all `rejected`. */
+/* A row for each partition. The header row has the second group of columns, `rejected` and `log`.
+ */
 enum
 {
 	OFFSETS_PARTITION,
@@ -13,12 +14,17 @@ enum
 	OFFSETS_REJECTED,
 	OFFSETS_MISSING_FIELDS,
 	OFFSETS_SKIPPED,
-	OFFSETS_LOST,
+	OFFSETS_LOG,
+	OFFSETS_WITNESS_OFFSET,
+	OFFSETS_WITNESS_HASH,
+	OFFSETS_WITNESS_HORIZON,
 
 	OFFSETS_TOPIC,
 	OFFSETS_PAUSED,
 	OFFSETS_STOP_REASON,
 	OFFSETS_STOP_DETAIL,
+	OFFSETS_LAST_REJECTED,
+	OFFSETS_SEEKS,
 	OFFSETS_COLUMN_COUNT,
 };
 
@@ -33,6 +39,8 @@ enum
 	REJECTED_REASON,
 	REJECTED_KEY,
 	REJECTED_VALUE,
+	REJECTED_LOG,
+	REJECTED_ARRIVAL,
 	REJECTED_COLUMN_COUNT,
 };
 
@@ -46,11 +54,16 @@ enum
 	[OFFSETS_REJECTED] = {"rejected", INT8OID}, \
 	[OFFSETS_MISSING_FIELDS] = {"missing_fields", INT8OID}, \
 	[OFFSETS_SKIPPED] = {"skipped", INT8OID}, \
-	[OFFSETS_LOST] = {"lost", BOOLOID}, \
+	[OFFSETS_LOG] = {"log", INT8OID}, \
+	[OFFSETS_WITNESS_OFFSET] = {"witness_offset", INT8OID}, \
+	[OFFSETS_WITNESS_HASH] = {"witness_hash", INT8OID}, \
+	[OFFSETS_WITNESS_HORIZON] = {"witness_horizon", INT8OID}, \
 	[OFFSETS_TOPIC] = {"topic", TEXTOID}, \
 	[OFFSETS_PAUSED] = {"paused", BOOLOID}, \
 	[OFFSETS_STOP_REASON] = {"stop_reason", TEXTOID}, \
-	[OFFSETS_STOP_DETAIL] = {"stop_detail", TEXTOID}
+	[OFFSETS_STOP_DETAIL] = {"stop_detail", TEXTOID}, \
+	[OFFSETS_LAST_REJECTED] = {"last_rejected", INT8OID}, \
+	[OFFSETS_SEEKS] = {"seeks", INT8OID}
 
 #define REJECTED_KEY_COUNT 1
 #define REJECTED_COLUMNS \
@@ -62,5 +75,7 @@ enum
 	[REJECTED_TIMESTAMP] = {"message_time", TIMESTAMPTZOID}, \
 	[REJECTED_REASON] = {"reason", TEXTOID}, \
 	[REJECTED_KEY] = {"key", BYTEAOID}, \
-	[REJECTED_VALUE] = {"value", BYTEAOID}
+	[REJECTED_VALUE] = {"value", BYTEAOID}, \
+	[REJECTED_LOG] = {"log", INT8OID}, \
+	[REJECTED_ARRIVAL] = {"arrival", INT8OID}
 /* clang-format on */

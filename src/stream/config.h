@@ -7,10 +7,13 @@
 
 typedef struct StreamConfig
 {
-	OlapConsumerOptions consumer; /* all but the positions and `fetch` */
-	bool has_start;               /* whether start_from is given */
+	OlapConsumerOptions consumer; /* all but the positions, `fetch` and `paced` */
+	List *server_options;
+	List *credentials; /* the options of the owner's user mapping, if there is one */
+	bool has_start;    /* whether start_from is given */
 	bool stop_on_error;
-	/* Equal for two configurations just if one consumer serves both. */
+	int64 max_rejected;
+	/* Equal for two configurations just if one consumer serves both. It holds secrets. */
 	char *signature;
 } StreamConfig;
 
@@ -22,6 +25,9 @@ extern bool table_has_topic(Oid relid);
  * present GUC nesting level.
  */
 extern StreamConfig *stream_config_read(const Table *table);
+
+/* Reads `earliest`, `latest` or a timestamp into `start` and `start_time`. */
+extern void stream_config_read_start(const char *value, OlapConsumerOptions *consumer);
 
 /* Between TimestampTz and Kafka's milliseconds since 1970. */
 extern int64 kafka_time_from(TimestampTz time);

@@ -13,13 +13,6 @@
 PG_FUNCTION_INFO_V1(olap_pause_stream);
 PG_FUNCTION_INFO_V1(olap_resume_stream);
 
-typedef enum Control
-{
-	CONTROL_PAUSE,
-	CONTROL_RESUME,
-	CONTROL_RESUME_FROM_EARLIEST,
-} Control;
-
 static TransactionId controlling_transaction = InvalidTransactionId;
 
 bool
@@ -29,30 +22,29 @@ transaction_controls_streams(void)
 		   controlling_transaction == GetTopTransactionIdIfAny();
 }
 
-static void
-resume(StreamState *state, bool from_earliest)
+typedef struct Control
 {
-	for (int i = 0; i < state->partition_limit; i++)
-	{
-		PartitionState *partition = state->partitions[i];
+	StreamChange change;
+	void *argument;
+} Control;
 
-		if (partition == NULL || !partition->lost)
-			continue;
-		if (from_earliest)
-			partition->next_offset = OLAP_NO_OFFSET;
-		partition->lost = false;
-		partition->changed = true;
-	}
-	stream_state_set_stop(state, NULL, NULL);
+static void
+control_stream(void *argument, Relation relation, const Table *table)
+{
+	const Control *control = argument;
+	StreamState *state = stream_state_lock(table, true);
+
+	control->change(control->argument, relation, table, state);
+	state->changed = true;
+	stream_state_write(table, state);
 }
 
-static void
-control_streams(Oid relid, Control control)
+void
+control_streams(Oid relid, const char *function, StreamChange change, void *argument)
 {
 	ListCell *cell;
 
-	PreventCommandIfReadOnly(control == CONTROL_PAUSE ? "olap.pause_stream()"
-													  : "olap.resume_stream()");
+	PreventCommandIfReadOnly(function);
 	foreach(cell, target_streams(relid, TARGET_OWNER, RowExclusiveLock))
 	{
 		Relation relation = table_open(lfirst_oid(cell), NoLock);
@@ -60,31 +52,36 @@ control_streams(Oid relid, Control control)
 
 		stores_activate(table);
 		CommandCounterIncrement();
-
-		StreamState *state = stream_state_lock(table, true);
-
-		state->paused = control == CONTROL_PAUSE;
-		state->changed = true;
-		if (control != CONTROL_PAUSE)
-			resume(state, control == CONTROL_RESUME_FROM_EARLIEST);
-		stream_state_write(table, state);
+		work_as_owner(relation, table, control_stream, &(Control){change, argument});
 		table_announce_change(table->relid);
 		table_close(relation, NoLock);
 	}
 	controlling_transaction = GetTopTransactionId();
 }
 
+static void
+pause_stream(void *argument, Relation relation, const Table *table, StreamState *state)
+{
+	state->paused = true;
+}
+
+static void
+resume_stream(void *argument, Relation relation, const Table *table, StreamState *state)
+{
+	state->paused = false;
+	stream_state_set_stop(state, NULL, NULL);
+}
+
 Datum
 olap_pause_stream(PG_FUNCTION_ARGS)
 {
-	control_streams(PG_GETARG_OID(0), CONTROL_PAUSE);
+	control_streams(PG_GETARG_OID(0), "olap.pause_stream()", pause_stream, NULL);
 	PG_RETURN_VOID();
 }
 
 Datum
 olap_resume_stream(PG_FUNCTION_ARGS)
 {
-	control_streams(PG_GETARG_OID(0),
-					PG_GETARG_BOOL(1) ? CONTROL_RESUME_FROM_EARLIEST : CONTROL_RESUME);
+	control_streams(PG_GETARG_OID(0), "olap.resume_stream()", resume_stream, NULL);
 	PG_RETURN_VOID();
 }

@@ -86,9 +86,47 @@ stream_state_partition(StreamState *state, int32 partition)
 		*state->partitions[partition] = (PartitionState){.partition = partition,
 														 .next_offset = OLAP_NO_OFFSET,
 														 .end_offset = OLAP_NO_OFFSET,
-														 .last_time = DT_NOBEGIN};
+														 .last_time = DT_NOBEGIN,
+														 .witness.offset = OLAP_NO_OFFSET};
 	}
 	return state->partitions[partition];
+}
+
+PartitionState *
+stream_state_find(const StreamState *state, int32 partition)
+{
+	return partition >= 0 && partition < state->partition_limit ? state->partitions[partition]
+																: NULL;
+}
+
+int64
+stream_state_log(StreamState *state, int32 number)
+{
+	PartitionState *partition = stream_state_partition(state, number);
+
+	if (partition->log == 0)
+	{
+		partition->log = ++state->last_log;
+		partition->changed = state->changed = true;
+	}
+	return partition->log;
+}
+
+void
+stream_state_positions(const StreamState *state, OlapConsumerOptions *options)
+{
+	OlapPosition *positions = palloc(sizeof(OlapPosition) * state->partition_limit);
+
+	options->positions = positions;
+	options->position_count = 0;
+	for (int i = 0; i < state->partition_limit; i++)
+	{
+		const PartitionState *partition = state->partitions[i];
+
+		if (partition != NULL)
+			positions[options->position_count++] =
+				(OlapPosition){i, partition->next_offset, partition->witness};
+	}
 }
 
 static void
@@ -99,6 +137,9 @@ read_header(StreamState *state, const Row *row, ItemPointerData place)
 	state->stop_reason = get_text(row, OFFSETS_STOP_REASON);
 	state->stop_detail = get_text(row, OFFSETS_STOP_DETAIL);
 	state->rejected = get_integer(row, OFFSETS_REJECTED, 0);
+	state->last_rejected = get_integer(row, OFFSETS_LAST_REJECTED, 0);
+	state->last_log = get_integer(row, OFFSETS_LOG, 0);
+	state->seeks = get_integer(row, OFFSETS_SEEKS, 0);
 	state->row = place;
 }
 
@@ -111,7 +152,10 @@ read_partition(PartitionState *partition, const Row *row, ItemPointerData place)
 	partition->rejected = get_integer(row, OFFSETS_REJECTED, 0);
 	partition->missing_fields = get_integer(row, OFFSETS_MISSING_FIELDS, 0);
 	partition->skipped = get_integer(row, OFFSETS_SKIPPED, 0);
-	partition->lost = get_flag(row, OFFSETS_LOST);
+	partition->log = get_integer(row, OFFSETS_LOG, 0);
+	partition->witness.offset = Max(get_integer(row, OFFSETS_WITNESS_OFFSET, -1), OLAP_NO_OFFSET);
+	partition->witness.hash = get_integer(row, OFFSETS_WITNESS_HASH, 0);
+	partition->witness.horizon = get_integer(row, OFFSETS_WITNESS_HORIZON, 0);
 	partition->row = place;
 }
 
@@ -168,6 +212,9 @@ write_header(Relation store, const StreamState *state)
 	Row row = new_row(STORE_HEADER_KEY);
 
 	set(&row, OFFSETS_REJECTED, Int64GetDatum(state->rejected), true);
+	set(&row, OFFSETS_LAST_REJECTED, Int64GetDatum(state->last_rejected), true);
+	set(&row, OFFSETS_LOG, Int64GetDatum(state->last_log), true);
+	set(&row, OFFSETS_SEEKS, Int64GetDatum(state->seeks), true);
 	set(&row, OFFSETS_PAUSED, BoolGetDatum(state->paused), true);
 	set_text(&row, OFFSETS_TOPIC, state->topic);
 	set_text(&row, OFFSETS_STOP_REASON, state->stop_reason);
@@ -189,7 +236,10 @@ write_partition(Relation store, const PartitionState *partition)
 	set(&row, OFFSETS_REJECTED, Int64GetDatum(partition->rejected), true);
 	set(&row, OFFSETS_MISSING_FIELDS, Int64GetDatum(partition->missing_fields), true);
 	set(&row, OFFSETS_SKIPPED, Int64GetDatum(partition->skipped), true);
-	set(&row, OFFSETS_LOST, BoolGetDatum(partition->lost), true);
+	set(&row, OFFSETS_LOG, Int64GetDatum(partition->log), true);
+	set(&row, OFFSETS_WITNESS_OFFSET, Int64GetDatum(partition->witness.offset), true);
+	set(&row, OFFSETS_WITNESS_HASH, Int64GetDatum(partition->witness.hash), true);
+	set(&row, OFFSETS_WITNESS_HORIZON, Int64GetDatum(partition->witness.horizon), true);
 	write_row(store, partition->row, &row);
 }
 
@@ -210,16 +260,25 @@ stream_state_write(const Table *table, const StreamState *state)
 }
 
 void
-stream_state_set_topic(const Table *table, StreamState *state, const char *topic)
+stream_state_forget(const Table *table, StreamState *state, int32 number)
 {
+	PartitionState *partition = stream_state_find(state, number);
+
+	if (partition == NULL)
+		return;
+
 	Relation store = store_open(table, STORE_OFFSETS, RowExclusiveLock);
 
-	for (int i = 0; i < state->partition_limit; i++)
-	{
-		if (state->partitions[i] != NULL)
-			simple_heap_delete(store, &state->partitions[i]->row);
-	}
+	simple_heap_delete(store, &partition->row);
 	table_close(store, NoLock);
+	state->partitions[number] = NULL;
+}
+
+void
+stream_state_set_topic(const Table *table, StreamState *state, const char *topic)
+{
+	for (int i = 0; i < state->partition_limit; i++)
+		stream_state_forget(table, state, i);
 	state->partition_limit = 0;
 	state->topic = topic;
 	stream_state_set_stop(state, NULL, NULL);

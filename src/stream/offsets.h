@@ -13,10 +13,11 @@ typedef struct PartitionState
 	int64 next_offset; /* these two may be OLAP_NO_OFFSET */
 	int64 end_offset;
 	TimestampTz last_time; /* of the last message that was read, or DT_NOBEGIN */
-	int64 rejected;
+	int64 rejected;        /* that are kept */
 	int64 missing_fields;
 	int64 skipped;
-	bool lost; /* the log no longer holds next_offset */
+	int64 log; /* see stream_state_log() */
+	OlapWitness witness;
 
 	ItemPointerData row; /* invalid until it is stored */
 	bool changed;
@@ -28,7 +29,10 @@ typedef struct StreamState
 	bool paused;
 	const char *stop_reason; /* NULL unless it has stopped itself */
 	const char *stop_detail; /* may quote a message, so only for the owner */
-	int64 rejected;          /* of all topics so far; it numbers the rejected messages */
+	int64 rejected;          /* that are kept, of all logs */
+	int64 last_rejected;     /* the number of the newest */
+	int64 last_log;
+	int64 seeks;
 	ItemPointerData row;
 	bool changed;
 
@@ -50,6 +54,20 @@ extern void stream_state_write(const Table *table, const StreamState *state);
 
 /* Adds the partition if it is not known. */
 extern PartitionState *stream_state_partition(StreamState *state, int32 partition);
+
+/* NULL if it is not known. */
+extern PartitionState *stream_state_find(const StreamState *state, int32 partition);
+/* It is unknown again, and whatever takes its number is another log. */
+extern void stream_state_forget(const Table *table, StreamState *state, int32 partition);
+
+/*
+ * Numbers the logs that the table has read, for the origins of its rows. A partition gets a new
+ * number when its topic is changed, recreated or truncated, so that old rows are never replaced.
+ */
+extern int64 stream_state_log(StreamState *state, int32 partition);
+
+/* Gives the options the positions of all known partitions. */
+extern void stream_state_positions(const StreamState *state, OlapConsumerOptions *options);
 
 extern void stream_state_set_topic(const Table *table, StreamState *state, const char *topic);
 /* A NULL reason lets it go on. */

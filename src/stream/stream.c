@@ -3,7 +3,7 @@
 #include "utils/memutils.h"
 
 #include "bridge/error.h"
-#include "stream/ingest.h"
+#include "stream/batch.h"
 #include "stream/stream.h"
 
 void
@@ -24,6 +24,17 @@ stream_poll(Stream *stream)
 		raise_engine_error(&error);
 }
 
+OlapOffer
+stream_offer(Stream *stream)
+{
+	OlapOffer offer;
+	OlapError error;
+
+	if (!olap_consumer_offer(stream->consumer, &offer, &error))
+		raise_engine_error(&error);
+	return offer;
+}
+
 static bool
 may_fetch(const StreamState *state)
 {
@@ -31,19 +42,13 @@ may_fetch(const StreamState *state)
 }
 
 static void
-open_consumer(Stream *stream, const StreamConfig *config, const StreamState *state)
+open_consumer(Stream *stream, const StreamConfig *config, const StreamState *state, bool paced)
 {
 	OlapConsumerOptions options = config->consumer;
-	OlapPosition *positions = palloc(sizeof(OlapPosition) * state->partition_limit);
 	OlapError error;
 
-	for (int i = 0; i < state->partition_limit; i++)
-	{
-		if (state->partitions[i] != NULL)
-			positions[options.position_count++] =
-				(OlapPosition){i, state->partitions[i]->next_offset};
-	}
-	options.positions = positions;
+	stream_state_positions(state, &options);
+	options.paced = paced;
 	options.fetch = may_fetch(state);
 	stream->halted = !options.fetch;
 	stream->consumer = olap_consumer_open(&options, &error);
@@ -52,8 +57,8 @@ open_consumer(Stream *stream, const StreamConfig *config, const StreamState *sta
 }
 
 /* DDL refuses a changed topic without start_from, but the option can be dropped and added. */
-static void
-adopt_topic(const Table *table, const StreamConfig *config, StreamState *state)
+void
+stream_adopt_topic(const Table *table, const StreamConfig *config, StreamState *state)
 {
 	if (state->topic != NULL && strcmp(state->topic, config->consumer.topic) == 0)
 		return;
@@ -67,65 +72,48 @@ adopt_topic(const Table *table, const StreamConfig *config, StreamState *state)
 }
 
 static void
-stop_for_fault(const OlapConsumerStatus *status, StreamState *state)
+flush(Stream *stream, Batch *batch, StreamStep *step)
 {
-	for (int i = 0; i < status->lost_count; i++)
-	{
-		PartitionState *partition = stream_state_partition(state, status->lost_partitions[i]);
-
-		partition->lost = true;
-		partition->changed = true;
-	}
-	stream_state_set_stop(state,
-						  psprintf("%s. To go on with the earliest messages that are left, call "
-								   "olap.resume_stream with from_earliest => true.",
-								   status->fault),
-						  NULL);
-}
-
-static StreamStep
-insert_polled(Stream *stream, Relation relation, const Table *table, const StreamConfig *config,
-			  StreamState *state)
-{
-	OlapMessageBatch batch;
+	StreamState *state = batch->state;
+	OlapAdvances advances;
 	OlapError error;
 
-	if (!olap_consumer_take(stream->consumer, &batch, &error))
+	batch->messages = stream_offer(stream).messages;
+	step->consumed = batch_insert(batch);
+	if (!olap_consumer_take(stream->consumer, step->consumed, &advances, &error))
 		raise_engine_error(&error);
-
-	bool in_step = ingest_batch(relation, table, config, state, &batch);
-
-	if (in_step && stream->status.fault != NULL && may_fetch(state))
-		stop_for_fault(&stream->status, state);
-	stream->status.has_batch = false;
-	if (!in_step || may_fetch(state) == stream->halted)
+	batch_advance(state, advances);
+	if (stream->status.fault != NULL && may_fetch(state))
+		stream_state_set_stop(state, pstrdup(stream->status.fault), NULL);
+	if (may_fetch(state) == stream->halted)
 		stream_close(stream);
-	return in_step && batch.message_count > 0 ? STEP_CONSUMED : STEP_CHECKED;
 }
 
-StreamStep
-stream_step(Stream *stream, Relation relation, const Table *table, bool flush)
+bool
+stream_step(Stream *stream, Relation relation, const Table *table, StreamStep *step)
 {
 	StreamState *state = stream_state_lock(table, false);
 
 	if (state == NULL)
-		return STEP_POSTPONED;
+		return false;
 
 	StreamConfig *config = stream_config_read(table);
-	StreamStep step = STEP_CHECKED;
 
-	adopt_topic(table, config, state);
+	stream_adopt_topic(table, config, state);
 
-	char *signature = psprintf("%d\n%s", may_fetch(state), config->signature);
+	char *signature = psprintf("%d %d " INT64_FORMAT "\n%s", may_fetch(state), step->paced,
+							   state->seeks, config->signature);
 
 	if (stream->consumer == NULL || strcmp(signature, stream->signature) != 0)
 	{
+		step->flush = false;
 		stream_close(stream);
 		stream->signature = MemoryContextStrdup(TopMemoryContext, signature);
-		open_consumer(stream, config, state);
+		open_consumer(stream, config, state, step->paced);
 	}
-	else if (flush)
-		step = insert_polled(stream, relation, table, config, state);
+	else if (step->flush)
+		flush(stream, &(Batch){relation, table, config, state, NULL, step->count, step->deadline},
+			  step);
 	stream_state_write(table, state);
-	return step;
+	return true;
 }

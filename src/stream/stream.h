@@ -1,7 +1,8 @@
 /* One table's consumer, kept in step with the table's options and stored offsets. */
 #pragma once
 
-#include "store/table.h"
+#include "stream/config.h"
+#include "stream/offsets.h"
 
 /* Outlives transactions. Starts as all zero. */
 typedef struct Stream
@@ -12,22 +13,28 @@ typedef struct Stream
 	bool halted; /* paused or stopped, so that it only follows where the logs end */
 } Stream;
 
-/* Needs no transaction. Fills in `status`. */
+/* These two need no transaction. Polling fills in `status`. */
 extern void stream_poll(Stream *stream);
+extern OlapOffer stream_offer(Stream *stream);
 
-typedef enum StreamStep
+typedef struct StreamStep
 {
-	STEP_POSTPONED, /* another transaction is changing the stream's state */
-	STEP_CHECKED,
-	STEP_CONSUMED, /* some messages */
+	bool paced;   /* see OlapConsumerOptions */
+	bool flush;   /* of a ready offer, whose first `count` messages it inserts */
+	size_t count; /* or fewer, if the deadline passes */
+	TimestampTz deadline;
+	size_t consumed; /* the result */
 } StreamStep;
 
 /*
- * Opens, reopens or closes the consumer as the table now asks, and with `flush` inserts what was
- * polled. Runs as the table's owner, under a RowExclusiveLock. Unless the transaction commits,
- * close the stream.
+ * Opens, reopens or closes the consumer as the table now asks, and inserts what was offered. Runs
+ * as the table's owner, under a RowExclusiveLock. Unless the transaction commits, close the stream.
+ * False if another transaction is changing the stream's state.
  */
-extern StreamStep stream_step(Stream *stream, Relation relation, const Table *table, bool flush);
+extern bool stream_step(Stream *stream, Relation relation, const Table *table, StreamStep *step);
 
 /* Drops what was fetched but not committed. The next step starts from the stored offsets. */
 extern void stream_close(Stream *stream);
+
+/* Forgets the offsets if they are those of another topic. */
+extern void stream_adopt_topic(const Table *table, const StreamConfig *config, StreamState *state);

@@ -6,6 +6,7 @@
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 
 #include "store/table.h"
@@ -83,4 +84,19 @@ target_streams(Oid relid, TargetAccess access, LOCKMODE mode)
 				errmsg("table \"%s\" has no stream", get_rel_name(relid)),
 				errhint("Give an olap table the option \"topic\"."));
 	return streams;
+}
+
+void
+work_as_owner(Relation relation, const Table *table, void (*work)(void *, Relation, const Table *),
+			  void *state)
+{
+	Oid user;
+	int security;
+	int settings_level = NewGUCNestLevel();
+
+	GetUserIdAndSecContext(&user, &security);
+	SetUserIdAndSecContext(table->owner, security | SECURITY_RESTRICTED_OPERATION);
+	work(state, relation, table);
+	AtEOXact_GUC(false, settings_level);
+	SetUserIdAndSecContext(user, security);
 }

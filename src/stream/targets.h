@@ -4,6 +4,8 @@
 #include "nodes/pg_list.h"
 #include "storage/lockdefs.h"
 
+#include "store/table.h"
+
 typedef enum TargetAccess
 {
 	TARGET_READER,
@@ -20,3 +22,10 @@ extern List *target_tables(Oid relid, TargetAccess access, LOCKMODE mode);
 extern List *target_streams(Oid relid, TargetAccess access, LOCKMODE mode);
 
 extern bool user_owns_table(Oid relid);
+
+/*
+ * Defaults, constraints and input functions are the owner's code, and must not run as superuser.
+ * Settings that the work changes are restored.
+ */
+extern void work_as_owner(Relation relation, const Table *table,
+						  void (*work)(void *state, Relation, const Table *), void *state);

@@ -37,7 +37,7 @@ refuse_waiting_for_self(List *streams)
 		if (CheckRelationLockedByMe(relation, ShareLock, true) || transaction_controls_streams())
 			ereport(ERROR, errcode(ERRCODE_ACTIVE_SQL_TRANSACTION),
 					errmsg("cannot wait for the stream of table \"%s\" in the transaction that "
-						   "created, altered, paused or resumed it",
+						   "created, altered or steered it",
 						   get_rel_name(lfirst_oid(cell))),
 					errhint("Commit first."));
 		table_close(relation, AccessShareLock);

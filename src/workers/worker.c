@@ -20,6 +20,7 @@
 
 #include "store/lifecycle.h"
 #include "stream/config.h"
+#include "stream/targets.h"
 #include "workers/worker.h"
 
 /* These override what the database's owner may have set for it. */
@@ -198,22 +199,6 @@ worker_try(void (*work)(void *), void *state, const char *activity, Oid relid)
 	PG_END_TRY();
 	MemoryContextSwitchTo(caller);
 	return message;
-}
-
-/* Defaults, constraints and input functions are the owner's code, and must not run as superuser. */
-static void
-work_as_owner(Relation relation, const Table *table, void (*work)(void *, Relation, const Table *),
-			  void *state)
-{
-	Oid user;
-	int security;
-	int settings_level = NewGUCNestLevel();
-
-	GetUserIdAndSecContext(&user, &security);
-	SetUserIdAndSecContext(table->owner, security | SECURITY_RESTRICTED_OPERATION);
-	work(state, relation, table);
-	AtEOXact_GUC(false, settings_level);
-	SetUserIdAndSecContext(user, security);
 }
 
 static TableVisit

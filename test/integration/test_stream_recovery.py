@@ -121,7 +121,7 @@ def test_expired_offsets_stop_the_stream(db, broker):
     lost = int(status(db, r"substring(last_error FROM 'lost (\d+) messages')"))
     assert status(db, "next_offset") == 100
 
-    db.execute("SELECT olap.resume_stream('ev', from_earliest => true)")
+    db.execute("SELECT olap.seek_stream('ev', 'earliest')")
     assert count_once(db) == 170 - lost
 
 

@@ -18,12 +18,15 @@ class BrokerError(Exception):
     """The broker refused a command, or has ended."""
 
 
-def _encode(payload: Payload) -> str:
-    if payload is None:
-        return "-"
+def to_bytes(payload: Payload) -> bytes | None:
     if isinstance(payload, Mapping):
         payload = json.dumps(payload)
-    return "x" + (payload.encode() if isinstance(payload, str) else payload).hex()
+    return payload.encode() if isinstance(payload, str) else payload
+
+
+def _encode(payload: Payload) -> str:
+    encoded = to_bytes(payload)
+    return "-" if encoded is None else "x" + encoded.hex()
 
 
 class MockBroker:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from harness import Connection
+from harness import Connection, wait_until
 from kafka.mock_broker import MockBroker
+from kafka.real_broker import RealBroker
 
 
 def create_stream(
     db: Connection,
-    broker: MockBroker,
+    broker: MockBroker | RealBroker,
     columns: str = "id int, v int",
     options: str = "",
     name: str = "ev",
@@ -48,3 +49,9 @@ def status(db: Connection, column: str) -> Any:
         f"SELECT {column} FROM olap.streams WHERE table_name = 'ev'::regclass"
         " ORDER BY partition LIMIT 1"
     )
+
+
+def wait_for_stop(db: Connection) -> str:
+    """Waits until the stream of `ev` has stopped itself, and returns why."""
+    wait_until(lambda: status(db, "state") == "stopped", "the stream to stop")
+    return str(status(db, "last_error"))

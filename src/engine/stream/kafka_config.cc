@@ -29,7 +29,14 @@ constexpr std::string_view kAllowed[] = {
     "socket.timeout.ms",
 };
 
-constexpr std::pair<const char*, const char*> kDefaults[] = {
+// The shim makes these of options that it has checked.
+constexpr std::string_view kSecurity[] = {
+    "sasl.mechanism",    "sasl.password",    "sasl.username",
+    "security.protocol", "ssl.ca.location",  "ssl.certificate.location",
+    "ssl.crl.location",  "ssl.key.location", "ssl.key.password",
+};
+
+constexpr OlapProperty kDefaults[] = {
     {"client.id", "olap_fdw"},
     // Offsets live in PostgreSQL, and one that is gone must never be skipped silently.
     {"auto.offset.reset", "error"},
@@ -41,7 +48,8 @@ constexpr std::pair<const char*, const char*> kDefaults[] = {
     {"check.crcs", "true"},
     // A partition that starts to be fetched waits for the request that is already under way.
     {"fetch.wait.max.ms", "100"},
-    {"fetch.error.backoff.ms", "100"},
+    // The consumer's kSilence relies on it.
+    {"fetch.error.backoff.ms", "500"},
     {"fetch.max.bytes", "16777216"},
     {"queued.max.messages.kbytes", "32768"},
 #if RD_KAFKA_VERSION >= 0x020200ff
@@ -52,12 +60,36 @@ constexpr std::pair<const char*, const char*> kDefaults[] = {
     {"socket.nagle.disable", "true"},
     // Failures are reported through the stream's status.
     {"log_level", "0"},
+    // The default, GSSAPI, runs a shell.
+    {"sasl.mechanism", "PLAIN"},
+    {"ssl.endpoint.identification.algorithm", "https"},
+};
+
+// For each topic, as each has a queue of its own.
+constexpr OlapProperty kPacedLimits[] = {
+    {"fetch.max.bytes", "1048576"},
+    {"queued.max.messages.kbytes", "1024"},
+    {"queued.min.messages", "5000"},
+};
+
+// One fetch of one batch for each sighting, and none that keeps a survey waiting.
+constexpr OlapProperty kProberLimits[] = {
+    {"fetch.message.max.bytes", "16384"},
+    {"fetch.min.bytes", "1"},
+    {"fetch.wait.max.ms", "5"},
+    {"queued.min.messages", "1"},
 };
 
 void set(rd_kafka_conf_t* conf, const char* name, const char* value) {
   char reason[sizeof(OlapError::message)];
   if (rd_kafka_conf_set(conf, name, value, reason, sizeof reason) != RD_KAFKA_CONF_OK) {
     throw Error(sqlstate::kInvalidParameter, reason);
+  }
+}
+
+void set_all(rd_kafka_conf_t* conf, std::span<const OlapProperty> properties) {
+  for (const auto& [name, value] : properties) {
+    set(conf, name, value);
   }
 }
 
@@ -71,20 +103,25 @@ void set_if_allowed(rd_kafka_conf_t* conf, const char* name, const char* value) 
 
 }  // namespace
 
-KafkaSettings::KafkaSettings(const OlapConsumerOptions& options) : brokers(options.brokers) {
+KafkaSettings::KafkaSettings(const OlapConsumerOptions& options)
+    : brokers(options.brokers), paced(options.paced) {
   for (const OlapProperty& property : std::span(options.properties, options.property_count)) {
     properties.emplace_back(property.name, property.value);
   }
 }
 
-KafkaConf KafkaSettings::to_conf() const {
+KafkaConf KafkaSettings::to_conf(Role role) const {
   KafkaConf conf(rd_kafka_conf_new());
-  for (const auto& [name, value] : kDefaults) {
-    set(conf.get(), name, value);
-  }
+  set_all(conf.get(), kDefaults);
   set(conf.get(), "bootstrap.servers", brokers.c_str());
   for (const auto& [name, value] : properties) {
-    set_if_allowed(conf.get(), name.c_str(), value.c_str());
+    const bool is_security = std::ranges::find(kSecurity, name) != std::end(kSecurity);
+    (is_security ? set : set_if_allowed)(conf.get(), name.c_str(), value.c_str());
+  }
+  if (role == kProber) {
+    set_all(conf.get(), kProberLimits);
+  } else if (paced) {
+    set_all(conf.get(), kPacedLimits);
   }
   return conf;
 }

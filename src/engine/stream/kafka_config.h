@@ -3,12 +3,13 @@
 
 #include <librdkafka/rdkafka.h>
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "engine/abi/stream.h"
+#include "engine/abi/consumer.h"
 
 namespace olap {
 
@@ -30,10 +31,13 @@ struct KafkaSettings {
   explicit KafkaSettings(const OlapConsumerOptions& options);
   bool operator==(const KafkaSettings&) const = default;
 
-  [[nodiscard]] KafkaConf to_conf() const;
+  // The fetcher reads the streams; the prober asks for offsets and single messages.
+  enum Role : uint8_t { kFetcher, kProber };
+  [[nodiscard]] KafkaConf to_conf(Role role) const;
 
   std::string brokers;
   std::vector<std::pair<std::string, std::string>> properties;
+  bool paced;
 };
 
 }  // namespace olap

@@ -15,6 +15,9 @@ namespace {
 
 constexpr int kRequestTimeoutMs = 2000;
 
+// Surveyors that have not yet destroyed their handles.
+std::atomic<int> live_surveyors = 0;
+
 void check(rd_kafka_resp_err_t code) {
   if (code != RD_KAFKA_RESP_ERR_NO_ERROR) {
     throw std::runtime_error(rd_kafka_err2str(code));
@@ -88,6 +91,8 @@ struct Surveyor::Shared {
     lock.unlock();
     fetcher.reset();
     prober.reset();
+    --live_surveyors;
+    live_surveyors.notify_all();
   }
 
   Survey survey(const SurveyRequest& request) {
@@ -143,6 +148,7 @@ Surveyor::Surveyor(KafkaHandle fetcher, KafkaHandle prober) : shared_(std::make_
   if (!start_on_pool_thread([shared = shared_] { shared->serve(); })) {
     throw Error(sqlstate::kOutOfMemory, "cannot start a thread for a Kafka client");
   }
+  ++live_surveyors;
 }
 
 Surveyor::~Surveyor() {
@@ -172,3 +178,9 @@ void Surveyor::submit(const std::shared_ptr<SurveyRequest>& request) {
 }
 
 }  // namespace olap
+
+void olap_kafka_await_clients() {
+  while (const int live = olap::live_surveyors) {
+    olap::live_surveyors.wait(live);
+  }
+}

@@ -1,0 +1,42 @@
+// Tells whether partitions are still the logs that their witnesses were read from.
+//
+// librdkafka knows topic ids only from 2.3 on, and they say nothing of truncation. So the witness
+// is read again. If compaction or retention has removed it, the log's first message stands in: in
+// the same log it comes after the witness, or is no later than the witness's horizon.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+
+#include "engine/stream/message_source.h"
+
+namespace olap {
+
+class LogCheck {
+ public:
+  explicit LogCheck(MessageSource& source) : source_(&source) {}
+
+  // For a partition that exists and is not being checked. Without a witness, it passes.
+  void start(int32_t partition, const OlapWitness& witness);
+  // Reads the answers that have come. True if no check is left.
+  bool poll();
+
+  [[nodiscard]] bool is_running() const { return !running_.empty(); }
+  [[nodiscard]] const std::set<int32_t>& failed() const { return failed_; }
+
+ private:
+  struct Check {
+    OlapWitness witness;
+    bool witness_is_gone = false;
+  };
+
+  // False if the check goes on.
+  bool judge(int32_t partition, Check& check, const Sighting& seen);
+
+  MessageSource* source_;
+  std::map<int32_t, Check> running_;
+  std::set<int32_t> failed_;
+};
+
+}  // namespace olap
