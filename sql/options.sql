@@ -12,7 +12,6 @@ ALTER FOREIGN TABLE t OPTIONS ("Time_Column" 'ts');
 ALTER FOREIGN TABLE t OPTIONS (colour 'red');
 ALTER FOREIGN TABLE t OPTIONS (index 'bloom');
 ALTER FOREIGN TABLE t ALTER note OPTIONS (indexes 'bloom');
-ALTER FOREIGN TABLE t OPTIONS (primary_key 'id');
 ALTER FOREIGN DATA WRAPPER olap_fdw OPTIONS (debug 'on');
 CREATE SERVER options_kafka FOREIGN DATA WRAPPER olap_fdw OPTIONS (broker '127.0.0.1:1');
 

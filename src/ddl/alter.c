@@ -12,6 +12,7 @@
 #include "ddl/added_column.h"
 #include "ddl/alter.h"
 #include "ddl/definition.h"
+#include "ddl/key_rules.h"
 #include "ddl/retype.h"
 #include "ddl/validation.h"
 #include "modify/retention.h"
@@ -271,6 +272,7 @@ alter_complete(const TableBefore *before)
 	protect_internal_options(before->table, after, before->rewritten);
 	follow_names(before->table, after);
 	definition_check(definition_of(relid));
+	key_follow_change(before->table, definition_of(relid));
 
 	/* While the stores still match the old description. */
 	ConvertedRows *converted = retype_read(before);
@@ -281,6 +283,7 @@ alter_complete(const TableBefore *before)
 	follow_added_columns(before, after);
 	if (converted != NULL)
 		retype_write(before, converted);
+	key_check_flags(before->table, definition_of(relid));
 	follow_stream(before->table, after, before->commands);
 	/* Of converted rows nothing is known, as if the table had had no constraint. */
 	validate_new_constraints(relid,

@@ -13,13 +13,15 @@
 #include "bridge/codec.h"
 #include "ddl/catalog.h"
 #include "ddl/definition.h"
+#include "ddl/key_rules.h"
 #include "star/rename.h"
 #include "star/syntax.h"
 #include "star/trees.h"
 #include "store/lifecycle.h"
 #include "store/options.h"
 
-static const char *const options_that_name_columns[] = {"time_column", "sort_by", "partition_by"};
+static const char *const options_that_name_columns[] = {
+	"time_column", "sort_by", "partition_by", "primary_key", "version_column", "delete_column"};
 
 const Table *
 definition_of(Oid relid)
@@ -221,6 +223,7 @@ definition_check(const Table *table)
 	for (int i = 0; i < table->engine.sort_by_count; i++)
 		require_native(table, table->engine.sort_by[i], "sort_by");
 	check_partitioning(table);
+	key_check(table);
 	if (option_find(table->options, "retention") != NULL && table->engine.time_column < 0)
 		ereport(ERROR, (errcode(ERRCODE_FDW_OPTION_NAME_NOT_FOUND),
 						errmsg("option \"retention\" needs option \"time_column\"")));
@@ -307,6 +310,8 @@ rename_in_star_trees(Oid relid, const char *old_name, const char *new_name)
 void
 definition_rename_column(Oid relid, const char *old_name, const char *new_name)
 {
+	if (new_name == NULL)
+		key_refuse_dropped_column(relid, old_name);
 	for (size_t i = 0; i < lengthof(options_that_name_columns); i++)
 		rename_in_option(relid, options_that_name_columns[i], old_name, new_name);
 	rename_in_star_trees(relid, old_name, new_name);

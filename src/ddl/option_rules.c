@@ -213,9 +213,9 @@ static const OptionRule rules[] = {
 	{"partitions", ON_TABLE, check_partitions},
 	{"retention", ON_TABLE, retention_check},
 	{"tablespace", ON_TABLE},
-	{"primary_key", ON_TABLE},
-	{"version_column", ON_TABLE},
-	{"delete_column", ON_TABLE},
+	{"primary_key", ON_TABLE, check_names},
+	{"version_column", ON_TABLE, check_one_name},
+	{"delete_column", ON_TABLE, check_one_name},
 
 	{"index", ON_COLUMN, check_indexes},
 	{"encoding", ON_COLUMN, check_encoding},

@@ -17,17 +17,15 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
-#include "utils/snapmgr.h"
-#include "utils/tuplestore.h"
 
 #include "bridge/codec.h"
 #include "ddl/catalog.h"
+#include "ddl/key_rules.h"
 #include "ddl/retype.h"
-#include "modify/writer.h"
+#include "ddl/retype_rows.h"
 #include "store/batch_ranges.h"
 #include "store/lifecycle.h"
 #include "store/options.h"
-#include "store/row_reader.h"
 
 typedef struct Conversion
 {
@@ -38,7 +36,7 @@ typedef struct Conversion
 
 struct ConvertedRows
 {
-	Tuplestorestate *rows;
+	SavedRows *rows;
 	BatchRanges batch_ranges;
 };
 
@@ -112,11 +110,11 @@ keeps_bytes(const Conversion *conversion, Form_pg_attribute old)
 			codec_engine_type(conversion->type) == OLAP_TEXT);
 }
 
-/* A star-tree holds what was computed under the old collation. */
+/* A star-tree or a key index holds what was computed under the old collation. */
 static bool
-outdates_star_trees(const Table *table, Form_pg_attribute old, ColumnDef *column, Oid type)
+outdates_indexes(const Table *table, Form_pg_attribute old, ColumnDef *column, Oid type)
 {
-	return table->star_trees != NULL &&
+	return (table->star_trees != NULL || key_has_column(table, old->attnum)) &&
 		   GetColumnDefCollation(NULL, column, type) != old->attcollation;
 }
 
@@ -141,7 +139,7 @@ retype_prepare(TableBefore *before, const char *query_text)
 
 		before->conversions = lappend(before->conversions, conversion);
 		if (keeps_bytes(conversion, old) &&
-			!outdates_star_trees(before->table, old, column, conversion->type))
+			!outdates_indexes(before->table, old, column, conversion->type))
 			continue;
 		before->rewritten = list_append_unique_int(before->rewritten, attnum);
 		set_column_option(relid, attnum, OPTION_COLUMN_ID, NULL);
@@ -243,33 +241,6 @@ build_projection(const TableBefore *before, TupleDesc after, EState *executor)
 								   NULL);
 }
 
-static void
-convert_rows(const TableBefore *before, TupleDesc after, EState *executor, Tuplestorestate *rows)
-{
-	const Table *table = before->table;
-	Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
-	ProjectionInfo *projection = build_projection(before, after, executor);
-	ExprContext *context = GetPerTupleExprContext(executor);
-	RowReader *reader = row_reader_begin(
-		table, snapshot, segment_list_read(table, snapshot),
-		bms_make_singleton(InvalidAttrNumber - FirstLowInvalidHeapAttributeNumber), NULL);
-
-	context->ecxt_scantuple = ExecInitExtraTupleSlot(executor, before->attributes, &TTSOpsVirtual);
-	while (row_reader_next(reader))
-	{
-		MemoryContext caller = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
-
-		CHECK_FOR_INTERRUPTS();
-		row_reader_fill(reader, context->ecxt_scantuple);
-		context->ecxt_scantuple->tts_tableOid = table->relid;
-		MemoryContextSwitchTo(caller);
-		tuplestore_puttupleslot(rows, ExecProject(projection));
-		ResetExprContext(context);
-	}
-	row_reader_end(reader);
-	UnregisterSnapshot(snapshot);
-}
-
 /* Without them, a stream would add late rows to a range that a batch has replaced. */
 static BatchRanges
 batch_ranges_to_keep(const TableBefore *before, const Table *after)
@@ -306,13 +277,14 @@ retype_read(const TableBefore *before)
 	ConvertedRows *converted = palloc(sizeof(ConvertedRows));
 
 	converted->batch_ranges = batch_ranges_to_keep(before, table_describe(relation));
-	converted->rows = tuplestore_begin_heap(false, false, work_mem);
 
 	EState *executor = CreateExecutorState();
 	MemoryContext caller = MemoryContextSwitchTo(executor->es_query_cxt);
 
-	convert_rows(before, CreateTupleDescCopy(RelationGetDescr(relation)), executor,
-				 converted->rows);
+	converted->rows = saved_rows_read(
+		before->table, before->attributes,
+		build_projection(before, CreateTupleDescCopy(RelationGetDescr(relation)), executor),
+		caller);
 	MemoryContextSwitchTo(caller);
 	FreeExecutorState(executor);
 	relation_close(relation, NoLock);
@@ -346,8 +318,6 @@ retype_write(const TableBefore *before, ConvertedRows *converted)
 	Relation relation = relation_open(before->table->relid, NoLock);
 	const Table *table = table_describe(relation);
 	int old_count = before->attributes->natts;
-	TupleTableSlot *read =
-		MakeSingleTupleTableSlot(RelationGetDescr(relation), &TTSOpsMinimalTuple);
 	TupleTableSlot *row = added_values(table, RelationGetDescr(relation), old_count);
 
 	/* Removing the segments instead would leave them to older snapshots, with the old type. */
@@ -356,20 +326,7 @@ retype_write(const TableBefore *before, ConvertedRows *converted)
 	for (int i = 0; i < converted->batch_ranges.count; i++)
 		batch_ranges_add(table, converted->batch_ranges.ranges[i]);
 
-	Writer *writer = writer_create(relation, GetCurrentCommandId(true));
-
-	while (tuplestore_gettupleslot(converted->rows, true, false, read))
-	{
-		CHECK_FOR_INTERRUPTS();
-		slot_getallattrs(read);
-		memcpy(row->tts_values, read->tts_values, old_count * sizeof(Datum));
-		memcpy(row->tts_isnull, read->tts_isnull, old_count * sizeof(bool));
-		writer_append(writer, row);
-	}
-	writer_finish(writer);
-	CommandCounterIncrement();
-	ExecDropSingleTupleTableSlot(read);
+	saved_rows_write(converted->rows, relation, row, old_count);
 	ExecDropSingleTupleTableSlot(row);
-	tuplestore_end(converted->rows);
 	relation_close(relation, NoLock);
 }

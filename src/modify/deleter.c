@@ -39,6 +39,7 @@ struct Deleter
 	Marks *marks;  /* beside the list's segments */
 	List *pending; /* positions */
 	bool has_stored;
+	bool keeps_segments;
 };
 
 /* One flush. */
@@ -109,6 +110,12 @@ deleter_open(Relation relation, Snapshot snapshot, CommandId command)
 		deleter = create_deleter(relation, snapshot, command);
 	deleter->users++;
 	return deleter;
+}
+
+void
+deleter_keep_segments(Deleter *deleter)
+{
+	deleter->keeps_segments = true;
 }
 
 const SegmentList *
@@ -251,7 +258,7 @@ may_drop(const Flush *flush, int position, int own_position)
 	const Deleter *deleter = flush->deleter;
 	int latest = segment_list_find(flush->latest, deleter->list->segments[position].id);
 
-	return unmarked_rows(deleter, position) == 0 && latest >= 0 &&
+	return !deleter->keeps_segments && unmarked_rows(deleter, position) == 0 && latest >= 0 &&
 		   flush->latest->infos[latest].deleted_rows ==
 			   flush->own->infos[own_position].deleted_rows &&
 		   GetCurrentCommandId(false) == deleter->command;

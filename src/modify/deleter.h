@@ -16,6 +16,9 @@ extern void deleters_init(void);
 /* Takes the table's turn. The snapshot must last until the deleter is closed. */
 extern Deleter *deleter_open(Relation relation, Snapshot snapshot, CommandId command);
 
+/* For a snapshot that sees segments of the running command, which that cannot drop. */
+extern void deleter_keep_segments(Deleter *deleter);
+
 extern const SegmentList *deleter_list(const Deleter *deleter);
 
 /* Deletes a row of the snapshot's segment list. False if this command has deleted it before. */

@@ -131,7 +131,7 @@ insert_row(Loader *loader, const RowSource *source, Attempt *attempt)
 
 	if (constraints != NULL && constraints->has_generated_stored)
 		ExecComputeStoredGenerated(attempt->target, attempt->executor, slot, CMD_INSERT);
-	if (constraints != NULL)
+	if (constraints != NULL && !writer_is_deletion(loader->writer, slot))
 		ExecConstraints(attempt->target, slot, attempt->executor);
 	if (loader->relation->rd_rel->relispartition)
 		ExecPartitionCheck(attempt->target, slot, attempt->executor, true);

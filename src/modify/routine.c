@@ -1,22 +1,26 @@
 #include "postgres.h"
 
+#include "access/sysattr.h"
 #include "access/xact.h"
 #include "commands/trigger.h"
 #include "executor/executor.h"
 #include "utils/rel.h"
+#include "utils/rls.h"
 
 #include "modify/deleter.h"
 #include "modify/routine.h"
 #include "modify/writer.h"
 #include "store/lifecycle.h"
+#include "store/lock.h"
 
 /* One table's part in a statement. */
 typedef struct Modification
 {
-	Writer *writer;    /* NULL for a DELETE */
-	Deleter *deleter;  /* NULL unless it is a target of UPDATE or DELETE */
-	CmdType operation; /* a row also arrives when an UPDATE moves it from a heap partition */
-	bool checks_bound; /* of a row that is inserted */
+	Writer *writer;      /* NULL for a DELETE */
+	Deleter *deleter;    /* NULL unless it is a target of UPDATE or DELETE */
+	CmdType operation;   /* a row also arrives when an UPDATE moves it from a heap partition */
+	bool checks_bound;   /* of a row that is inserted */
+	bool keeps_old_rows; /* ON CONFLICT DO NOTHING, with a key */
 	/* In the rows of the plan below. */
 	AttrNumber ctid;
 	AttrNumber old_row;
@@ -33,6 +37,56 @@ create_modification(const ModifyTableState *statement, ResultRelInfo *target)
 	return modification;
 }
 
+/*
+ * A row may replace one that the policies hide. And rows reach their partitions in any order, so
+ * two statements would deadlock over the turns if they did not first agree on the parent.
+ */
+static void
+route_upserts(Relation parent, Relation partition)
+{
+	if (check_enable_rls(RelationGetRelid(parent), InvalidOid, true) == RLS_ENABLED)
+		ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+						errmsg("cannot upsert into \"%s\" under the row security of \"%s\"",
+							   RelationGetRelationName(partition), RelationGetRelationName(parent)),
+						errdetail("A row could replace one that the policies protect.")));
+	parent_take_turn(RelationGetRelid(parent));
+}
+
+static bool
+may_change_key(const Table *table, ResultRelInfo *target, EState *executor)
+{
+	const Bitmapset *updated = ExecGetUpdatedCols(target, executor);
+
+	for (int i = 0; i < table->key->column_count; i++)
+	{
+		AttrNumber attnum = table->columns[table->key->columns[i]].attnum;
+
+		if (bms_is_member(attnum - FirstLowInvalidHeapAttributeNumber, updated) ||
+			TupleDescAttr(RelationGetDescr(target->ri_RelationDesc), attnum - 1)->attgenerated)
+			return true;
+	}
+	return target->ri_TrigDesc != NULL && target->ri_TrigDesc->trig_update_before_row;
+}
+
+static void
+create_writer(Modification *modification, ModifyTableState *statement, ResultRelInfo *target,
+			  CommandId command)
+{
+	const ModifyTable *plan = (const ModifyTable *) statement->ps.plan;
+	const Table *table = table_describe(target->ri_RelationDesc);
+	bool is_update = statement->operation == CMD_UPDATE;
+	bool changes_keys =
+		table->key != NULL && is_update && may_change_key(table, target, statement->ps.state);
+
+	if (table->key != NULL && target->ri_RootResultRelInfo != NULL && (!is_update || changes_keys))
+		route_upserts(target->ri_RootResultRelInfo->ri_RelationDesc, target->ri_RelationDesc);
+	modification->writer = writer_create(target->ri_RelationDesc, command);
+	modification->keeps_old_rows =
+		table->key != NULL && plan != NULL && plan->onConflictAction == ONCONFLICT_NOTHING;
+	if (changes_keys)
+		writer_hold_rows(modification->writer);
+}
+
 static void
 begin_insert(ModifyTableState *statement, ResultRelInfo *target)
 {
@@ -45,8 +99,8 @@ begin_insert(ModifyTableState *statement, ResultRelInfo *target)
 	MemoryContext caller = MemoryContextSwitchTo(executor->es_query_cxt);
 
 	if (modification->writer == NULL)
-		modification->writer = writer_create(
-			target->ri_RelationDesc, is_copy ? GetCurrentCommandId(true) : executor->es_output_cid);
+		create_writer(modification, statement, target,
+					  is_copy ? GetCurrentCommandId(true) : executor->es_output_cid);
 	/* Routing has checked the bound, unless a trigger changes the row. COPY always checks. */
 	modification->checks_bound = !is_copy && target->ri_RelationDesc->rd_rel->relispartition &&
 								 (target->ri_RootResultRelInfo == NULL || has_before_trigger);
@@ -87,7 +141,8 @@ check_row(const Modification *modification, ResultRelInfo *target, TupleTableSlo
 		ExecWithCheckOptions(WCO_RLS_INSERT_CHECK, target, slot, executor);
 	if (target->ri_WithCheckOptions != NIL && modification->operation != CMD_INSERT)
 		ExecWithCheckOptions(WCO_RLS_UPDATE_CHECK, target, slot, executor);
-	if (RelationGetDescr(target->ri_RelationDesc)->constr != NULL)
+	if (RelationGetDescr(target->ri_RelationDesc)->constr != NULL &&
+		!writer_is_deletion(modification->writer, slot))
 		ExecConstraints(target, slot, executor);
 }
 
@@ -100,6 +155,12 @@ insert_row(EState *executor, ResultRelInfo *target, TupleTableSlot *slot, TupleT
 	check_row(modification, target, slot, executor);
 	if (modification->checks_bound)
 		ExecPartitionCheck(target, slot, executor, true);
+	if (modification->keeps_old_rows)
+	{
+		slot_getallattrs(slot);
+		if (writer_find_row(modification->writer, slot->tts_values, slot->tts_isnull, NULL, NULL))
+			return NULL;
+	}
 	writer_append(modification->writer, slot);
 	return slot;
 }

@@ -7,7 +7,8 @@
 
 typedef struct StagedRequest
 {
-	int level; /* of the subtransaction that has it stored, or 0 */
+	int level;                    /* of the subtransaction that has it stored, or 0 */
+	const UpsertOutcome *outcome; /* or else it is a chunk or a segment */
 	bool is_chunk;
 	OlapWriteChunk chunk;
 	OlapNewSegment segment;
@@ -57,6 +58,12 @@ staged_serve_writes(Job *job, StagedSegments *staged)
 }
 
 void
+staged_add_outcome(StagedSegments *staged, const UpsertOutcome *outcome)
+{
+	add_request(staged)->outcome = outcome;
+}
+
+void
 staged_store(StagedSegments *staged, SegmentSink *sink)
 {
 	ListCell *cell;
@@ -68,7 +75,9 @@ staged_store(StagedSegments *staged, SegmentSink *sink)
 		if (request->level != 0)
 			continue;
 		request->level = GetCurrentTransactionNestLevel();
-		if (request->is_chunk)
+		if (request->outcome != NULL)
+			upsert_store(request->outcome);
+		else if (request->is_chunk)
 			segment_sink_write_chunk(sink, &request->chunk);
 		else
 			segment_sink_add_segment(sink, &request->segment);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "modify/upsert.h"
 #include "store/segments.h"
 
 typedef struct StagedSegments
@@ -14,6 +15,9 @@ typedef struct StagedSegments
 
 /* Adds what the job writes. */
 extern void staged_serve_writes(Job *job, StagedSegments *staged);
+
+/* The outcome is in the staged memory. */
+extern void staged_add_outcome(StagedSegments *staged, const UpsertOutcome *outcome);
 
 /* Stores all that is not stored, in the current subtransaction. */
 extern void staged_store(StagedSegments *staged, SegmentSink *sink);

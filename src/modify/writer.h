@@ -29,6 +29,45 @@ extern void writer_append_values(Writer *writer, const OlapValue *rows, size_t r
  */
 extern void writer_set_hidden(Writer *writer, HiddenColumn column, const int64 *values, int step);
 
+/*
+ * The next functions are for a table with a key, on which a writer takes the turn, and each row is
+ * an upsert. All take effect in the order of the calls. Arrays are by attribute number less one.
+ */
+
+/* False if appending the row would raise an error. This and the next suit any table. */
+extern bool writer_takes_values(const Writer *writer, const OlapValue *row);
+/* Whether the row's delete_column is true. Constraints do not apply to such a row. */
+extern bool writer_is_deletion(const Writer *writer, TupleTableSlot *slot);
+
+/* Like appending a deletion. It reads only the key and the version, which may be NULL. */
+extern void writer_delete_key(Writer *writer, const Datum *values, const bool *nulls);
+
+/*
+ * Whether the key in `values` has a row, which may be a buffered one. If so, and unless `found` is
+ * NULL, copies it to the current memory context.
+ */
+extern bool writer_find_row(Writer *writer, const Datum *values, const bool *nulls, Datum *found,
+							bool *found_nulls);
+
+/*
+ * Deletes all rows and tombstones. If HIDDEN_LOG_POSITION is set, it spares those with a later one,
+ * and rows with an earlier one are left out from then on. Needs the writer's own subtransaction.
+ */
+extern void writer_truncate(Writer *writer);
+
+/*
+ * A number between the HIDDEN_ARRIVAL of the rows so far and that of all later ones. A row that is
+ * given it, in a writer that replays, loses to those later ones. These two suit any table.
+ */
+extern int64 writer_reserve_arrival(Writer *writer);
+extern void writer_replay(Writer *writer);
+
+/*
+ * From now on, rows from slots wait until the end or a reader. An UPDATE that changes keys must not
+ * have a row compete with one that it has yet to move away.
+ */
+extern void writer_hold_rows(Writer *writer);
+
 /* Whether the buffer waits for writer_make_room(), in the writer's own subtransaction. */
 extern bool writer_needs_room(const Writer *writer);
 extern void writer_make_room(Writer *writer);

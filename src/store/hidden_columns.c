@@ -16,7 +16,7 @@ has_hidden(const Table *table, HiddenColumn column)
 {
 	static const char *const log_formats[] = {"debezium", NULL};
 	const char *format = option_find(table->options, "format");
-	bool has_key = option_find(table->options, "primary_key") != NULL;
+	bool has_key = table->key != NULL;
 	bool has_topic = option_find(table->options, "topic") != NULL;
 
 	switch (column)

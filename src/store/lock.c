@@ -14,3 +14,9 @@ table_lock(const Table *table, TableLock lock, bool wait)
 	SET_LOCKTAG_OBJECT(tag, MyDatabaseId, ForeignTableRelationId, table->relid, lock);
 	return LockAcquire(&tag, ExclusiveLock, false, !wait) != LOCKACQUIRE_NOT_AVAIL;
 }
+
+void
+parent_take_turn(Oid relid)
+{
+	table_lock(&(Table){.relid = relid}, TABLE_LOCK_TURN, true);
+}

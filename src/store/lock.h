@@ -12,3 +12,6 @@ typedef enum TableLock
 
 /* Without `wait`, returns false if another transaction has it. */
 extern bool table_lock(const Table *table, TableLock lock, bool wait);
+
+/* For a partitioned table: comes before the turns of its partitions, if one of them has a key. */
+extern void parent_take_turn(Oid relid);

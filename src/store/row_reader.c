@@ -53,7 +53,9 @@ row_reader_begin(const Table *table, Snapshot snapshot, const SegmentList *list,
 	reader->job = job;
 	choose_columns(reader, table, attnums);
 	plan->kind = OLAP_PLAN_SCAN;
-	plan->scan.table = table_with_columns(table, reader->attnums, reader->column_count);
+	plan->scan.table = sample == NULL && has_attribute(attnums, InvalidAttrNumber)
+						   ? &table->stored
+						   : table_with_columns(table, reader->attnums, reader->column_count);
 	plan->scan.segments = list->segments;
 	plan->scan.segment_count = list->count;
 	if (sample != NULL)
@@ -84,10 +86,16 @@ row_reader_next(RowReader *reader)
 	return true;
 }
 
+const OlapValue *
+row_reader_stored(const RowReader *reader)
+{
+	return reader->rows->values + reader->position * reader->rows->column_count;
+}
+
 void
 row_reader_fill(const RowReader *reader, TupleTableSlot *slot)
 {
-	const OlapValue *row = reader->rows->values + reader->position * reader->column_count;
+	const OlapValue *row = row_reader_stored(reader);
 
 	ExecStoreAllNullTuple(slot);
 	for (int i = 0; i < reader->column_count; i++)

@@ -23,4 +23,7 @@ extern bool row_reader_next(RowReader *reader);
  */
 extern void row_reader_fill(const RowReader *reader, TupleTableSlot *slot);
 
+/* If all rows are read whole: the same row, in the table's stored columns. */
+extern const OlapValue *row_reader_stored(const RowReader *reader);
+
 extern void row_reader_end(RowReader *reader);

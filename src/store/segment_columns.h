@@ -31,6 +31,8 @@ typedef enum ChunkColumn
 /* In place of a segment id, in the rows that are no chunks. */
 #define CHUNKS_MOVES_KEY (-2) /* numbered by the id of the merge's output, and so by time */
 #define CHUNKS_BATCH_RANGES_KEY (-3)
+#define CHUNKS_TOMBSTONES_KEY (-4)
+#define CHUNKS_TRUNCATION_KEY (-5)
 
 /* Names the stores' version and the encoding of their text, which a restore cannot convert. */
 extern char *segment_list_signature(void);

@@ -31,16 +31,13 @@ struct SegmentSink
 	AddedSegment last;
 };
 
-static void
-read_chunk(void *state, void *body)
+void
+segment_read_chunk(const Table *table, Snapshot snapshot, OlapReadChunk *request)
 {
-	const ChunkSource *source = state;
-	OlapReadChunk *request = body;
 	bool first = request->number == 0;
-	Relation store =
-		store_open(source->table, first ? STORE_SEGMENTS : STORE_CHUNKS, AccessShareLock);
+	Relation store = store_open(table, first ? STORE_SEGMENTS : STORE_CHUNKS, AccessShareLock);
 	int64 keys[] = {request->segment_id, request->number};
-	SysScanDesc scan = store_scan(store, source->snapshot, keys, first ? 1 : 2);
+	SysScanDesc scan = store_scan(store, snapshot, keys, first ? 1 : 2);
 	HeapTuple tuple = systable_getnext(scan);
 	bool isnull = true;
 	Datum data = tuple == NULL ? (Datum) 0
@@ -51,6 +48,14 @@ read_chunk(void *state, void *body)
 		isnull ? (OlapBytes){NULL, 0} : varlena_bytes(PointerGetDatum(PG_DETOAST_DATUM_COPY(data)));
 	systable_endscan(scan);
 	table_close(store, NoLock);
+}
+
+static void
+read_chunk(void *state, void *request)
+{
+	const ChunkSource *source = state;
+
+	segment_read_chunk(source->table, source->snapshot, request);
 }
 
 void

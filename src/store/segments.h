@@ -4,6 +4,8 @@
 #include "bridge/job.h"
 #include "store/segment_list.h"
 
+extern void segment_read_chunk(const Table *table, Snapshot snapshot, OlapReadChunk *request);
+
 /* Serves the job's chunk reads. The table and the snapshot must last as long as it runs. */
 extern void segment_serve_reads(Job *job, const Table *table, Snapshot snapshot);
 

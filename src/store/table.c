@@ -198,19 +198,46 @@ describe_partitioning(Table *table)
 	table->engine.partition_count = partitioned ? option_parse_partitions(partitions) : 0;
 }
 
+static int
+position_named_by(const Table *table, const char *option)
+{
+	int count;
+	const int *positions = positions_named_by(table, option, &count);
+
+	return count > 0 ? positions[0] : -1;
+}
+
+static int
+compare_positions(const void *left, const void *right)
+{
+	return *(const int *) left - *(const int *) right;
+}
+
+static const PrimaryKey *
+describe_key(const Table *table)
+{
+	PrimaryKey *key = palloc(sizeof(PrimaryKey));
+	int *columns = positions_named_by(table, "primary_key", &key->column_count);
+
+	qsort(columns, key->column_count, sizeof(int), compare_positions);
+	key->columns = columns;
+	key->version_column = position_named_by(table, "version_column");
+	key->delete_column = position_named_by(table, "delete_column");
+	return key->column_count > 0 ? key : NULL;
+}
+
 static void
 describe_options(Table *table)
 {
 	OlapTable *engine = &table->engine;
 	const char *value = option_find(table->options, OPTION_STORAGE_ID);
-	int time_count;
-	const int *time_columns = positions_named_by(table, "time_column", &time_count);
 
 	if (value == NULL)
 		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 						errmsg("olap table \"%s\" has no storage yet", engine->name)));
 	table->storage_id = option_parse_storage_id(value);
-	engine->time_column = time_count > 0 ? time_columns[0] : -1;
+	engine->time_column = position_named_by(table, "time_column");
+	table->key = describe_key(table);
 	engine->sort_by = positions_named_by(table, "sort_by", &engine->sort_by_count);
 	describe_partitioning(table);
 

@@ -13,6 +13,15 @@ typedef struct TableColumn
 	List *options; /* of DefElem: see option_find() */
 } TableColumn;
 
+/* Positions in engine.columns, or -1. */
+typedef struct PrimaryKey
+{
+	const int *columns; /* ascending */
+	int column_count;
+	int version_column;
+	int delete_column;
+} PrimaryKey;
+
 typedef struct Table
 {
 	Oid relid;
@@ -23,7 +32,7 @@ typedef struct Table
 	const TableColumn *columns;   /* beside engine.columns */
 	OlapTable stored;             /* for writing and merging: those, and then the hidden ones */
 	int hidden[HIDDEN_COLUMNS];   /* positions in stored.columns, or -1 */
-	const struct TableKey *key;   /* NULL without a primary_key */
+	const PrimaryKey *key;        /* NULL without a primary_key */
 	List *options;                /* of DefElem: see option_find() */
 	int64 seal_after;             /* microseconds */
 	int64 flush_interval;         /* microseconds */

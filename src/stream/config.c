@@ -232,7 +232,7 @@ stream_config_read(const Table *table)
 	config->has_start = start != NULL;
 	config->stop_on_error = on_error != NULL
 								? option_parse_choice("on_error", on_error, on_error_names) == 1
-								: option_find(table->options, "primary_key") != NULL;
+								: table->key != NULL;
 	config->max_rejected =
 		max_rejected != NULL ? option_parse_max_rejected(max_rejected) : DEFAULT_MAX_REJECTED;
 	config->signature = make_signature(&config->consumer, start);

@@ -127,7 +127,8 @@ append_settled_rows(Ingestion *ingestion)
 	{
 		bool row = i < ingestion->slice->count && is_row(&ingestion->decoded[i]);
 
-		if (row && decoding_settle(ingestion->decoding, &ingestion->decoded[i]))
+		if (row && decoding_settle(ingestion->decoding, &ingestion->decoded[i]) &&
+			writer_takes_values(loader_writer(ingestion->loader), ingestion->decoded[i].row))
 		{
 			if (admit_values(ingestion, i))
 				continue;

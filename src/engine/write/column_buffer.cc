@@ -42,6 +42,15 @@ Shape shape_of_numerics(const int64_t* words, std::span<const uint8_t> tags) {
   return shape;
 }
 
+template <typename Item>
+void close_gaps(Item* items, std::span<const uint8_t> removed) {
+  size_t kept = 0;
+  for_each_index(removed.size(), [&](size_t row) {
+    items[kept] = items[row];
+    kept += removed[row] == 0 ? 1 : 0;
+  });
+}
+
 }  // namespace
 
 ColumnBuffer::ColumnBuffer(const OlapColumn& definition)
@@ -131,6 +140,29 @@ void ColumnBuffer::refuse(const OlapValue& value) const {
   }
   throw Error(sqlstate::kInternal,
               std::string("a value does not fit the type of column \"") + definition_->name + '"');
+}
+
+OlapValue ColumnBuffer::other_value(size_t row) const {
+  if (holds_strings_) {
+    return ids_[row] == 0 ? OlapValue{} : bytes_value(strings_[ids_[row]]);
+  }
+  if (tags_[row] == kNullTag) {
+    return {};
+  }
+  if (tags_[row] == kTextTag) {
+    return bytes_value(strings_[words_[row]]);
+  }
+  return widest_.type == OLAP_NUMERIC ? decimal_value(words_[row], tags_[row])
+                                      : word_value(widest_, words_[row]);
+}
+
+void ColumnBuffer::remove_rows(std::span<const uint8_t> removed) {
+  if (holds_strings_) {
+    close_gaps(ids_.data(), removed);
+  } else {
+    close_gaps(words_.data(), removed);
+    close_gaps(tags_.data(), removed);
+  }
 }
 
 size_t ColumnBuffer::memory(size_t rows) const {

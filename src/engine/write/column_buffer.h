@@ -19,6 +19,22 @@ class ColumnBuffer {
   // Sets `count` rows from `first_row` on to every `stride`th value.
   void append(size_t first_row, const OlapValue* values, size_t stride, size_t count);
 
+  // Borrows its bytes until the buffer changes.
+  [[nodiscard]] OlapValue value(size_t row) const {
+    if (widest_.form != Form::kInteger || tags_[row] != 0) {
+      return other_value(row);
+    }
+    OlapValue value{};
+    value.integer = words_[row];
+    value.kind = OLAP_VALUE_INTEGER;
+    return value;
+  }
+  // Holds every row's word.
+  [[nodiscard]] WordRange word_range() const { return seen_; }
+
+  // `removed` has a byte for each row, which is not 0 for those that go.
+  void remove_rows(std::span<const uint8_t> removed);
+
   [[nodiscard]] size_t memory(size_t rows) const;
   [[nodiscard]] size_t text_bytes() const { return strings_.text_bytes(); }
   // Rather too high than too low.
@@ -28,6 +44,7 @@ class ColumnBuffer {
   CodedColumn take_codes(uint32_t rows, std::span<const uint32_t> order, EncodingChoice choice);
 
  private:
+  [[nodiscard]] OlapValue other_value(size_t row) const;
   void append_strings(size_t first_row, const OlapValue* values, size_t stride, size_t count);
   std::pair<int64_t, uint8_t> to_word(const OlapValue& value);  // and its tag
   void check_bytes(const OlapValue& value) const;

@@ -11,6 +11,7 @@
 #include "engine/runtime/error.h"
 #include "engine/runtime/job.h"
 #include "engine/segment/segment.h"
+#include "engine/write/keyed_segment.h"
 #include "engine/write/row_buffer.h"
 
 namespace olap {
@@ -41,7 +42,7 @@ class Merge {
     }
     std::vector<std::shared_ptr<const Column>> columns(table_->column_count);
     for_each_column(columns.size(), segment.row_count(),
-                    [&](int column) { columns[column] = segment.column(column); });
+                    [&](int column) { columns[column] = read_column(segment, column); });
     const double stored_per_row = stored_bytes(segment.summary()) / segment.row_count();
     const size_t step = rows_per_step(columns, stored_per_row);
     for (size_t done = 0; done < live.size();) {
@@ -69,6 +70,21 @@ class Merge {
   }
 
  private:
+  [[nodiscard]] std::shared_ptr<const Column> read_column(const Segment& segment,
+                                                          int column) const {
+    if (table_->columns[column].id != OLAP_KEY_HASH_COLUMN) {
+      return segment.column(column);
+    }
+    const std::vector<uint32_t> hashes = read_key_hashes(segment);
+    const CodeBook book{.shape = widest_shape(OLAP_INT64), .max_code = uint64_t{UINT32_MAX} + 1};
+    return std::make_shared<const Column>(
+        encode_column(book, hashes.size(), [&](uint32_t first, std::span<uint64_t> codes) {
+          for (size_t i = 0; i < codes.size(); ++i) {
+            codes[i] = uint64_t{hashes[first + i]} + 1;
+          }
+        }));
+  }
+
   [[nodiscard]] double stored_bytes(const Summary& summary) const {
     double bytes = 0;
     for (int column = 0; column < table_->column_count; ++column) {

@@ -5,8 +5,10 @@
 #include <bit>
 #include <optional>
 
+#include "engine/abi/upsert.h"
 #include "engine/cube/build.h"
 #include "engine/index/build.h"
+#include "engine/index/key_index.h"
 #include "engine/segment/cancellable_loop.h"
 #include "engine/segment/radix_sort.h"
 #include "engine/segment/segment_builder.h"
@@ -85,6 +87,17 @@ void add_indexes(SegmentBuilder& builder, const OlapColumn& definition, const Co
   }
 }
 
+// The index holds the hashes, so their column is left empty.
+void add_key_index(SegmentBuilder& builder, int position, const ColumnBuffer& column, uint32_t rows,
+                   std::span<const uint32_t> order) {
+  std::vector<uint32_t> hashes(rows);
+  for_each_index(rows, [&](size_t row) {
+    hashes[row] = static_cast<uint32_t>(column.value(order.empty() ? row : order[row]).integer);
+  });
+  builder.add_part({PartKind::kKeyIndex, 0}, write_key_index(hashes));
+  builder.add_column(position, encode_constant_column(OLAP_INT64, {}, rows));
+}
+
 }  // namespace
 
 void for_each_column(size_t count, size_t rows, const std::function<void(int)>& work) {
@@ -106,6 +119,15 @@ void RowBuffer::append(const OlapValue* rows, size_t count) {
     columns_[column].append(row_count_, rows + column, columns_.size(), count);
   }
   row_count_ += count;
+}
+
+void RowBuffer::remove_rows(std::span<const uint8_t> removed) {
+  const size_t kept = std::ranges::count(removed, 0);
+  if (kept < row_count_) {
+    for_each_column(columns_.size(), row_count_,
+                    [&](int column) { columns_[column].remove_rows(removed); });
+  }
+  row_count_ = kept;
 }
 
 size_t RowBuffer::room() const {
@@ -210,6 +232,11 @@ void RowBuffer::write_segment(uint32_t rows, bool seal, uint32_t partition, Code
   SegmentBuilder builder(*table_, seal);
   for_each_column(columns_.size(), rows, [&](int position) {
     const OlapColumn& definition = table_->columns[position];
+    if (definition.id == OLAP_KEY_HASH_COLUMN) {
+      add_key_index(builder, position, std::exchange(columns_[position], ColumnBuffer(definition)),
+                    rows, order);
+      return;
+    }
     const bool indexed = (definition.indexes & (OLAP_INDEX_INVERTED | OLAP_INDEX_RANGE)) != 0 ||
                          is_tree_dimension(*table_, position);
     CodedColumn column = coded[position] ? std::move(*coded[position])

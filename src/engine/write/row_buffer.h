@@ -26,6 +26,10 @@ class RowBuffer {
   }
   void count_rows(size_t count) { row_count_ += count; }
 
+  // `removed` has a byte for each row, which is not 0 for those that go.
+  void remove_rows(std::span<const uint8_t> removed);
+
+  [[nodiscard]] const ColumnBuffer& column(int column) const { return columns_[column]; }
   [[nodiscard]] size_t row_count() const { return row_count_; }
   [[nodiscard]] size_t room() const;
 

@@ -1,4 +1,5 @@
-// OlapWriter: the rows that a statement or a stream has yet to store.
+#include "engine/write/writer.h"
+
 #include <algorithm>
 #include <deque>
 #include <memory>
@@ -8,10 +9,8 @@
 #include "engine/abi/segment.h"
 #include "engine/runtime/error.h"
 #include "engine/runtime/job.h"
-#include "engine/write/row_buffer.h"
 
 namespace olap {
-namespace {
 
 // What writing needs of a table's description, in memory of its own.
 class TableCopy {
@@ -41,6 +40,8 @@ class TableCopy {
   std::deque<std::string> names_;
 };
 
+namespace {
+
 class Flush final : public JobBody {
  public:
   Flush(std::shared_ptr<const TableCopy> table, std::vector<RowBuffer> buffers, bool seal)
@@ -61,17 +62,11 @@ class Flush final : public JobBody {
 }  // namespace
 }  // namespace olap
 
-struct OlapWriter {
-  std::shared_ptr<const olap::TableCopy> table;
-  // Each but the last has segment_rows rows.
-  std::vector<olap::RowBuffer> buffers;
-};
-
 OlapWriter* olap_writer_create(const OlapTable* table, OlapError* error) {
   std::unique_ptr<OlapWriter> writer;
   olap::guarded(error, [&] {
     writer = std::make_unique<OlapWriter>(
-        OlapWriter{std::make_shared<const olap::TableCopy>(*table), {}});
+        OlapWriter{std::make_shared<const olap::TableCopy>(*table), {}, {}});
   });
   return writer.release();
 }
@@ -117,6 +112,7 @@ bool olap_writer_is_full(const OlapWriter* writer) {
 OlapJob* olap_writer_flush(OlapWriter* writer, bool seal, OlapError* error) {
   OlapJob* job = nullptr;
   olap::guarded(error, [&] {
+    writer->chains = {};
     job = olap::make_job(
         std::make_unique<olap::Flush>(writer->table, std::exchange(writer->buffers, {}), seal));
   });

@@ -1,0 +1,252 @@
+// An upsert: the buffered rows compete with each other, and each key's winner then with the stored
+// row of that key or, if there is none, with its tombstone.
+#include "engine/abi/upsert.h"
+
+#include <algorithm>
+#include <atomic>
+#include <vector>
+
+#include "engine/runtime/error.h"
+#include "engine/segment/cancellable_loop.h"
+#include "engine/segment/radix_sort.h"
+#include "engine/write/keyed_segment.h"
+
+namespace olap {
+namespace {
+
+constexpr size_t kLeastParallelKeys = 16384;
+
+enum class Fate : uint8_t { kNew, kReplaces, kLoses };
+
+class Upsert {
+ public:
+  Upsert(const OlapKeyedTable& keyed, OlapWriter& writer)
+      : keyed_(keyed), rules_(keyed.key), writer_(&writer), removed_(writer.row_count()) {}
+
+  void run() {
+    choose_contenders();
+    fates_.resize(rows_.size(), Fate::kNew);
+    find_first_key_range();
+    meet_segments();
+    for (const OlapSegment& segment : std::span(keyed_.unseen, keyed_.unseen_count)) {
+      refuse_unseen_keys(segment);
+    }
+    if (keyed_.key.has_tombstones) {
+      meet_tombstones();
+    }
+    remove_losers_and_deletions();
+  }
+
+ private:
+  using Terms = std::vector<OlapValue>;
+
+  void choose_contenders() {
+    const size_t count = removed_.size();
+    const Buffer buffer(2 * count * sizeof(KeyedItem));
+    const std::span items(buffer.as<KeyedItem>(), count);
+    for_each_index(count, [&](uint32_t row) {
+      const int64_t word = rules_.hash_word(*writer_, row);
+      items[row] = {static_cast<uint32_t>(word), row};
+      has_deletions_ |= (word & OLAP_DELETES_KEY) != 0;
+    });
+    radix_sort(items, items.data() + count);
+    hashes_.reserve(count);
+    rows_.reserve(count);
+    Terms terms(2 * rules_.width());
+    for_each_index(count, [&](size_t i) {
+      const auto hash = static_cast<uint32_t>(items[i].key);
+      if (hashes_.empty() || hashes_.back() != hash || !meets_contender(items[i].item, terms)) {
+        hashes_.push_back(hash);
+        rows_.push_back(uint32_t{items[i].item});
+      }
+    });
+  }
+
+  // For a row with the hash of the last contender. False if its key has none yet.
+  bool meets_contender(uint32_t row, Terms& terms) {
+    OlapValue* earlier = terms.data();
+    OlapValue* later = earlier + rules_.width();
+    rules_.read_terms(*writer_, row, later);
+    for (size_t i = rows_.size(); i-- > 0 && hashes_[i] == hashes_.back();) {
+      rules_.read_terms(*writer_, rows_[i], earlier);
+      if (rules_.same_key(earlier, later)) {
+        removed_[rules_.later_wins(earlier, later) ? std::exchange(rows_[i], row) : row] = 1;
+        return true;
+      }
+    }
+    return false;
+  }
+
+  // Keys that rise with time then leave the indexes of old segments unread.
+  void find_first_key_range() {
+    const int column = keyed_.key.columns[0].position;
+    if (writer_->buffers.size() == 1 && writer_->value(column, 0).kind == OLAP_VALUE_INTEGER) {
+      first_key_range_ = writer_->buffers[0].column(column).word_range();
+    }
+  }
+
+  [[nodiscard]] bool may_share_keys(const OlapSegment& segment) const {
+    const Shape shape =
+        Summary(*keyed_.table, segment).column(keyed_.key.columns[0].position).shape;
+    return shape.range.min <= first_key_range_.max && shape.range.max >= first_key_range_.min;
+  }
+
+  // Calls `meet(match, stored, buffered)` for each live row that has a contender's key.
+  template <typename Meet>
+  void for_each_rival(const OlapSegment& segment, const Meet& meet) const {
+    if (!may_share_keys(segment)) {
+      return;
+    }
+    const size_t width = rules_.width();
+    Terms buffered;
+    visit_matches(*keyed_.table, segment, rules_, hashes_, [&](auto matches, const auto* stored) {
+      // In loops of their own, these cache misses overlap.
+      std::vector<uint32_t> rows(matches.size());
+      std::ranges::transform(matches, rows.begin(), [&](auto match) { return rows_[match.probe]; });
+      buffered.resize(matches.size() * width);
+      for (size_t i = 0; i < rows.size(); ++i) {
+        rules_.read_terms(*writer_, rows[i], &buffered[i * width]);
+      }
+      for (size_t i = 0; i < matches.size(); ++i) {
+        if (rules_.same_key(stored + i * width, &buffered[i * width])) {
+          meet(matches[i], stored + i * width, &buffered[i * width]);
+        }
+      }
+    });
+  }
+
+  // A key is in one segment at most, so no two threads decide one fate.
+  void meet_segments() {
+    const int workers = rows_.size() < kLeastParallelKeys ? 1 : keyed_.segment_count;
+    std::atomic<int> next{0};
+    run_parallel(std::clamp(workers, 1, settings().max_threads), [&](int /*worker*/) {
+      for (int position = next++; position < keyed_.segment_count; position = next++) {
+        meet_segment(position);
+      }
+    });
+  }
+
+  void meet_segment(int position) {
+    std::vector<uint32_t> beaten;
+    for_each_rival(keyed_.segments[position],
+                   [&](KeyIndex::Match match, const OlapValue* stored, const OlapValue* buffered) {
+                     const bool wins = rules_.later_wins(stored, buffered);
+                     fates_[match.probe] = wins ? Fate::kReplaces : Fate::kLoses;
+                     if (wins) {
+                       beaten.push_back(match.row);
+                     }
+                   });
+    ask_to_remove(position, beaten);
+  }
+
+  void refuse_unseen_keys(const OlapSegment& segment) const {
+    for_each_rival(segment, [&](KeyIndex::Match match, const OlapValue*, const OlapValue*) {
+      if (fates_[match.probe] == Fate::kNew) {
+        throw Error("40001", "could not serialize access due to concurrent update");
+      }
+    });
+  }
+
+  // Both sides are in the order of their hashes, and each skips ahead to the other.
+  void meet_tombstones() {
+    Arena arena;
+    Terms tombstone(rules_.width());
+    OlapKeyRequest request{};
+    const auto keep_answer = [&] {
+      arena.reset();
+      for (size_t i = 0; request.values != nullptr && i < tombstone.size(); ++i) {
+        const OlapValue& value = request.values[i];
+        tombstone[i] =
+            value.kind == OLAP_VALUE_BYTES ? bytes_value(arena.copy(bytes_of(value))) : value;
+      }
+    };
+    bool has_met = false;
+    for (auto next = hashes_.begin(); next != hashes_.end();) {
+      request.kind = has_met ? OLAP_KEY_NEXT_TOMBSTONE : OLAP_KEY_SEEK_TOMBSTONE;
+      request.hash = *next;
+      ask(OLAP_REQUEST_EVALUATE, &request, keep_answer);
+      if (request.values == nullptr) {
+        return;
+      }
+      next = std::lower_bound(next, hashes_.end(), request.hash);
+      has_met = next != hashes_.end() && *next == request.hash;
+      if (has_met) {
+        meet_tombstone(next - hashes_.begin(), tombstone.data());
+      }
+    }
+  }
+
+  void meet_tombstone(size_t first, const OlapValue* tombstone) {
+    Terms buffered(rules_.width());
+    for (size_t i = first; i < hashes_.size() && hashes_[i] == hashes_[first]; ++i) {
+      rules_.read_terms(*writer_, rows_[i], buffered.data());
+      if (fates_[i] != Fate::kNew || !rules_.same_key(tombstone, buffered.data())) {
+        continue;
+      }
+      if (rules_.later_wins(tombstone, buffered.data())) {
+        OlapKeyRequest request{};
+        request.kind = OLAP_KEY_DROP_TOMBSTONE;
+        ask_about_keys(request);
+      } else {
+        fates_[i] = Fate::kLoses;
+      }
+    }
+  }
+
+  void remove_losers_and_deletions() {
+    Terms terms(rules_.width());
+    for_each_index(rows_.size(), [&](size_t i) {
+      if (fates_[i] == Fate::kLoses) {
+        removed_[rows_[i]] = 1;
+      } else if (has_deletions_ && rules_.is_deletion(*writer_, rows_[i])) {
+        removed_[rows_[i]] = 1;
+        add_tombstone(i, terms);
+      }
+    });
+    std::span<const uint8_t> rest = removed_;
+    for (RowBuffer& buffer : writer_->buffers) {
+      const size_t count = buffer.row_count();
+      buffer.remove_rows(rest.first(count));
+      rest = rest.subspan(count);
+    }
+  }
+
+  void add_tombstone(size_t contender, Terms& terms) const {
+    if (!keyed_.key.has_tombstones) {
+      return;
+    }
+    rules_.read_terms(*writer_, rows_[contender], terms.data());
+    OlapKeyRequest request{};
+    request.kind = OLAP_KEY_ADD_TOMBSTONE;
+    request.hash = hashes_[contender];
+    request.values = terms.data();
+    ask_about_keys(request);
+  }
+
+  OlapKeyedTable keyed_;
+  KeyRules rules_;
+  OlapWriter* writer_;
+  std::vector<uint8_t> removed_;  // of each buffered row
+  bool has_deletions_ = false;
+  WordRange first_key_range_;
+
+  // The contenders, one for each key, in the order of their hashes.
+  std::vector<uint32_t> hashes_;
+  std::vector<uint32_t> rows_;
+  std::vector<Fate> fates_;
+};
+
+}  // namespace
+}  // namespace olap
+
+OlapJob* olap_upsert_start(const OlapKeyedTable* keyed, OlapWriter* writer, OlapError* error) {
+  OlapJob* job = nullptr;
+  olap::guarded(error, [&] {
+    job = olap::make_job([keyed = *keyed, writer] {
+      if (writer->row_count() > 0) {
+        olap::Upsert(keyed, *writer).run();
+      }
+    });
+  });
+  return job;
+}
