@@ -11,7 +11,7 @@ ENGINE_LAYERS = [
 ]
 SHIM_LAYERS = [
     *("bridge", "store", "expression", "aggregates", "star", "modify", "ddl"),
-    *("executor", "planner", "stream", "workers", "admin"),
+    *("executor", "planner", "partitions", "stream", "workers", "admin"),
 ]
 ENGINE_HEADER = "engine/olap_engine.h"
 # PostgreSQL's other headers compile only after one of these.

@@ -16,6 +16,7 @@
 #include "modify/routine.h"
 #include "modify/turn.h"
 #include "modify/writer.h"
+#include "partitions/partitions.h"
 #include "planner/planner.h"
 #include "star/trees.h"
 #include "store/privileges.h"
@@ -46,6 +47,7 @@ _PG_init(void)
 	turns_init();
 	utility_hooks_init();
 	planner_install_hooks();
+	partitions_install_hooks();
 	workers_init();
 	MarkGUCPrefixReserved("olap");
 }

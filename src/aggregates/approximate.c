@@ -41,11 +41,14 @@ typedef struct CountedType
 
 PG_FUNCTION_INFO_V1(olap_approx_count_step);
 PG_FUNCTION_INFO_V1(olap_approx_percentile_step);
+PG_FUNCTION_INFO_V1(olap_approx_count_merge);
+PG_FUNCTION_INFO_V1(olap_approx_percentile_merge);
 PG_FUNCTION_INFO_V1(olap_approx_combine);
 PG_FUNCTION_INFO_V1(olap_approx_serialize);
 PG_FUNCTION_INFO_V1(olap_approx_deserialize);
 PG_FUNCTION_INFO_V1(olap_approx_count_final);
 PG_FUNCTION_INFO_V1(olap_approx_percentile_final);
+PG_FUNCTION_INFO_V1(olap_approx_sketch_final);
 
 static ApproxState *
 state_argument(FunctionCallInfo fcinfo, int position)
@@ -98,6 +101,19 @@ add_value(ApproxState *state, OlapType type, const OlapValue *value)
 	do
 	{
 		if (!olap_sketch_add(&state->sketch, type, value, &needed, &error))
+			raise_engine_error(&error);
+	} while (make_room(state, needed));
+}
+
+static void
+merge_sketch(ApproxState *state, OlapBytes other)
+{
+	OlapError error;
+	size_t needed;
+
+	do
+	{
+		if (!olap_sketch_merge(&state->sketch, other, &needed, &error))
 			raise_engine_error(&error);
 	} while (make_room(state, needed));
 }
@@ -175,22 +191,56 @@ olap_approx_count_step(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(state);
 }
 
+static ApproxState *
+percentile_to_update(FunctionCallInfo fcinfo)
+{
+	if (PG_ARGISNULL(2))
+		return state_to_update(fcinfo, OLAP_SKETCH_QUANTILE, NO_FRACTION);
+	approx_check_fraction(PG_GETARG_FLOAT8(2));
+	return state_to_update(fcinfo, OLAP_SKETCH_QUANTILE, PG_GETARG_FLOAT8(2));
+}
+
 Datum
 olap_approx_percentile_step(PG_FUNCTION_ARGS)
 {
-	double fraction = NO_FRACTION;
-	ApproxState *state;
+	ApproxState *state = percentile_to_update(fcinfo);
 
-	if (!PG_ARGISNULL(2))
-	{
-		fraction = PG_GETARG_FLOAT8(2);
-		approx_check_fraction(fraction);
-	}
-	state = state_to_update(fcinfo, OLAP_SKETCH_QUANTILE, fraction);
 	if (!PG_ARGISNULL(1) && !PG_ARGISNULL(2))
 		add_value(state, OLAP_FLOAT64,
 				  &(OlapValue){.real = PG_GETARG_FLOAT8(1), .kind = OLAP_VALUE_FLOAT});
 	PG_RETURN_POINTER(state);
+}
+
+static Datum
+merge_argument(FunctionCallInfo fcinfo, ApproxState *state)
+{
+	const bytea *sketch = PG_GETARG_BYTEA_PP(1);
+
+	merge_sketch(state, (OlapBytes){VARDATA_ANY(sketch), VARSIZE_ANY_EXHDR(sketch)});
+	PG_RETURN_POINTER(state);
+}
+
+static Datum
+unchanged_state(FunctionCallInfo fcinfo)
+{
+	fcinfo->isnull = PG_ARGISNULL(0);
+	return PG_GETARG_DATUM(0);
+}
+
+Datum
+olap_approx_count_merge(PG_FUNCTION_ARGS)
+{
+	if (PG_ARGISNULL(1))
+		return unchanged_state(fcinfo);
+	return merge_argument(fcinfo, state_to_update(fcinfo, OLAP_SKETCH_DISTINCT, NO_FRACTION));
+}
+
+Datum
+olap_approx_percentile_merge(PG_FUNCTION_ARGS)
+{
+	if (PG_ARGISNULL(1) || PG_ARGISNULL(2))
+		return unchanged_state(fcinfo);
+	return merge_argument(fcinfo, percentile_to_update(fcinfo));
 }
 
 Datum
@@ -198,21 +248,11 @@ olap_approx_combine(PG_FUNCTION_ARGS)
 {
 	const ApproxState *other = state_argument(fcinfo, 1);
 	ApproxState *state;
-	OlapError error;
-	size_t needed;
 
 	if (other == NULL)
-	{
-		fcinfo->isnull = PG_ARGISNULL(0);
-		return PG_GETARG_DATUM(0);
-	}
+		return unchanged_state(fcinfo);
 	state = state_to_update(fcinfo, other->sketch.kind, other->fraction);
-	do
-	{
-		if (!olap_sketch_merge(&state->sketch, (OlapBytes){other->sketch.data, other->sketch.size},
-							   &needed, &error))
-			raise_engine_error(&error);
-	} while (make_room(state, needed));
+	merge_sketch(state, (OlapBytes){other->sketch.data, other->sketch.size});
 	PG_RETURN_POINTER(state);
 }
 
@@ -263,6 +303,16 @@ olap_approx_percentile_final(PG_FUNCTION_ARGS)
 	PG_RETURN_FLOAT8(result.real);
 }
 
+Datum
+olap_approx_sketch_final(PG_FUNCTION_ARGS)
+{
+	const OlapSketch *sketch = &((ApproxState *) PG_GETARG_POINTER(0))->sketch;
+
+	if (sketch->size == 0)
+		PG_RETURN_NULL();
+	PG_RETURN_BYTEA_P(cstring_to_text_with_len(sketch->data, (int) sketch->size));
+}
+
 /* Is the function, whatever its name and schema, implemented by this one of ours? */
 static bool
 function_is(Oid function, PGFunction implementation)
@@ -276,7 +326,7 @@ function_is(Oid function, PGFunction implementation)
 }
 
 ApproxAggregate
-approx_aggregate_kind(Oid aggfnoid)
+approx_aggregate_kind(Oid aggfnoid, bool *yields_sketch)
 {
 	HeapTuple tuple = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(aggfnoid));
 	Oid step;
@@ -287,10 +337,12 @@ approx_aggregate_kind(Oid aggfnoid)
 	step = ((Form_pg_aggregate) GETSTRUCT(tuple))->aggtransfn;
 	final = ((Form_pg_aggregate) GETSTRUCT(tuple))->aggfinalfn;
 	ReleaseSysCache(tuple);
-	if (function_is(step, olap_approx_count_step) && function_is(final, olap_approx_count_final))
+	*yields_sketch = function_is(final, olap_approx_sketch_final);
+	if (function_is(step, olap_approx_count_step) &&
+		(*yields_sketch || function_is(final, olap_approx_count_final)))
 		return APPROX_COUNT_DISTINCT;
 	if (function_is(step, olap_approx_percentile_step) &&
-		function_is(final, olap_approx_percentile_final))
+		(*yields_sketch || function_is(final, olap_approx_percentile_final)))
 		return APPROX_PERCENTILE;
 	return APPROX_NONE;
 }

@@ -12,8 +12,11 @@ typedef enum ApproxAggregate
 	APPROX_PERCENTILE,     /* (value float8, fraction float8) */
 } ApproxAggregate;
 
-/* Which of the two an Aggref's aggfnoid is, if either. */
-extern ApproxAggregate approx_aggregate_kind(Oid aggfnoid);
+/*
+ * Which of the two an Aggref's aggfnoid is, if either. Each has a twin with the same arguments that
+ * yields the sketch itself, to be merged with those of other partitions.
+ */
+extern ApproxAggregate approx_aggregate_kind(Oid aggfnoid, bool *yields_sketch);
 
 /*
  * Does the engine hash values of this type and collation as approx_count_distinct does? If not,

@@ -14,6 +14,7 @@
 #include "engine/abi/segment.h"
 #include "engine/abi/sketch.h"
 #include "engine/abi/star_tree.h"
+#include "engine/abi/statistics.h"
 #include "engine/abi/stream.h"
 #include "engine/abi/upsert.h"
 #include "engine/abi/value.h"

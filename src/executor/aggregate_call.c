@@ -27,7 +27,7 @@ static const Oid builtin_aggregates[][16] = {
 };
 
 static bool
-find_kind(Oid function, OlapAggregateKind *kind)
+find_kind(Oid function, OlapAggregateKind *kind, bool *yields_sketch)
 {
 	for (*kind = 0; *kind < lengthof(builtin_aggregates); (*kind)++)
 	{
@@ -38,7 +38,7 @@ find_kind(Oid function, OlapAggregateKind *kind)
 		}
 	}
 
-	ApproxAggregate approximate = approx_aggregate_kind(function);
+	ApproxAggregate approximate = approx_aggregate_kind(function, yields_sketch);
 
 	*kind = approximate == APPROX_PERCENTILE ? OLAP_APPROX_PERCENTILE : OLAP_APPROX_COUNT_DISTINCT;
 	return approximate != APPROX_NONE;
@@ -48,7 +48,7 @@ bool
 recognize_aggregate(const Aggref *call, AggregateCall *parts)
 {
 	*parts = (AggregateCall){0};
-	if (!find_kind(call->aggfnoid, &parts->kind))
+	if (!find_kind(call->aggfnoid, &parts->kind, &parts->yields_sketch))
 		return false;
 	if (call->args != NIL)
 		parts->argument = linitial_node(TargetEntry, call->args)->expr;

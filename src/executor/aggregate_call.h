@@ -13,6 +13,7 @@ typedef struct AggregateCall
 	OlapAggregateKind kind;
 	Expr *argument; /* NULL for count(*) */
 	Expr *fraction; /* of a percentile, or NULL */
+	bool yields_sketch;
 } AggregateCall;
 
 /* False if the engine has no such aggregate for the argument's type. */

@@ -113,6 +113,7 @@ build_aggregate(Builder *builder, const OlapPlan *group, const Aggref *call,
 										   ? strip_integer_cast(parts.argument)
 										   : parts.argument),
 		.filter = translate(builder, call->aggfilter),
+		.yields_sketch = parts.yields_sketch,
 		.distinct = call->aggdistinct != NIL,
 		.descending =
 			call->aggorder != NIL && order_is_descending(parts.argument, linitial(call->aggorder)),

@@ -47,8 +47,9 @@ typedef struct OlapAggregate {
   const OlapExpr* filter;    // or NULL
   bool distinct;             // not for percentiles
   const OlapCollation* collation;
-  double fraction;  // of a percentile, from 0 to 1
-  bool descending;  // of an exact percentile
+  double fraction;     // of a percentile, from 0 to 1
+  bool descending;     // of an exact percentile
+  bool yields_sketch;  // an approximate one yields its state as OLAP_OPAQUE; NULL for no values
 } OlapAggregate;
 
 enum { OLAP_MAX_GROUP_KEYS = 64, OLAP_MAX_GROUPING_SETS = 64 };

@@ -243,6 +243,15 @@ AggregateResult plan_approximate_percentile(double fraction, const AggregateInpu
       });
 }
 
+AggregateResult plan_sketch(OlapAggregateKind kind, const AggregateInput& input,
+                            StateBuilder& states) {
+  const Measure measure =
+      kind == OLAP_APPROX_PERCENTILE ? Measure::kQuantileSketch : Measure::kDistinctSketch;
+  const uint32_t word = states.require(measure, input).word;
+  return make_result(widest_shape(OLAP_OPAQUE), states.require_presence(input),
+                     [word](const int64_t* state, Arena&) { return blob_bytes(state[word]); });
+}
+
 }  // namespace
 
 AggregateResult plan_extreme(bool greatest, const AggregateInput& input, StateBuilder& states) {
@@ -260,6 +269,9 @@ AggregateResult plan_extreme(bool greatest, const AggregateInput& input, StateBu
 
 AggregateResult plan_aggregate(const OlapAggregate& aggregate, const AggregateInput& input,
                                StateBuilder& states) {
+  if (aggregate.yields_sketch) {
+    return plan_sketch(aggregate.kind, input, states);
+  }
   const bool of_floats = input.argument != nullptr && input.argument->shape().form == Form::kFloat;
   switch (aggregate.kind) {
     case OLAP_COUNT:

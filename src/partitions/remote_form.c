@@ -1,0 +1,245 @@
+#include "partitions/remote_form.h"
+
+#include "catalog/pg_collation_d.h"
+#include "catalog/pg_type_d.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "nodes/supportnodes.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/subselect.h"
+#include "utils/builtins.h"
+#include "utils/datetime.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+
+#include "expression/time_operation.h"
+#include "expression/zone.h"
+#include "partitions/calls.h"
+
+struct RemoteValues
+{
+	PlannerInfo *root;
+	List *expressions;
+	List *parameters; /* one for each, so that equal expressions stay equal */
+};
+
+PG_FUNCTION_INFO_V1(olap_session_zone);
+PG_FUNCTION_INFO_V1(olap_truncate_time);
+PG_FUNCTION_INFO_V1(olap_truncate_time_support);
+
+/* The session's zone, under a name that AT TIME ZONE cannot take for an abbreviation, like CET. */
+Datum
+olap_session_zone(PG_FUNCTION_ARGS)
+{
+	const char *name = pg_get_timezone_name(session_timezone);
+	int64 offset;
+
+	if (zone_named(CStringGetTextDatum(name)) != session_timezone &&
+		!zone_fixed_offset(session_timezone, &offset))
+		name = psprintf(":%s", name);
+	PG_RETURN_TEXT_P(cstring_to_text(name));
+}
+
+Datum
+olap_truncate_time(PG_FUNCTION_ARGS)
+{
+	return timestamptz_trunc_zone(fcinfo);
+}
+
+/* On the shard, where the zone has arrived as a constant, the engine should see date_trunc again.
+ */
+Datum
+olap_truncate_time_support(PG_FUNCTION_ARGS)
+{
+	Node *request = (Node *) PG_GETARG_POINTER(0);
+
+	if (!IsA(request, SupportRequestSimplify))
+		PG_RETURN_POINTER(NULL);
+
+	List *arguments = ((SupportRequestSimplify *) request)->fcall->args;
+
+	PG_RETURN_POINTER(IsA(lthird(arguments), Const)
+						  ? make_call(F_DATE_TRUNC_TEXT_TIMESTAMPTZ_TEXT, arguments)
+						  : NULL);
+}
+
+RemoteValues *
+remote_values_create(PlannerInfo *root)
+{
+	RemoteValues *values = palloc0(sizeof(RemoteValues));
+
+	values->root = root;
+	return values;
+}
+
+/* A parameter that (SELECT expression) sets. postgres_fdw sends its value with the query. */
+static Expr *
+computed_once(RemoteValues *values, Expr *expression)
+{
+	ListCell *known;
+	ListCell *parameter;
+
+	forboth(known, values->expressions, parameter, values->parameters)
+	{
+		if (equal(lfirst(known), expression))
+			return copyObject(lfirst(parameter));
+	}
+
+	Query *query = makeNode(Query);
+	SubLink *link = makeNode(SubLink);
+
+	query->commandType = CMD_SELECT;
+	query->jointree = makeFromExpr(NIL, NULL);
+	query->targetList = list_make1(makeTargetEntry(expression, 1, NULL, false));
+	link->subLinkType = EXPR_SUBLINK;
+	link->subselect = (Node *) query;
+	link->location = -1;
+	values->expressions = lappend(values->expressions, expression);
+	values->parameters =
+		lappend(values->parameters, SS_process_sublinks(values->root, (Node *) link, false));
+	return copyObject(llast(values->parameters));
+}
+
+static bool
+varies_by_row(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	return IsA(node, Var) || IsA(node, Aggref) || IsA(node, GroupingFunc) ||
+		   IsA(node, CaseTestExpr) || expression_tree_walker(node, varies_by_row, context);
+}
+
+/* Such as now() - interval '1 day', or current_setting() in a policy. */
+static bool
+is_stable_value(Node *node)
+{
+	return !IsA(node, List) && !IsA(node, TargetEntry) && !IsA(node, CaseWhen) &&
+		   !varies_by_row(node, NULL) && contain_mutable_functions(node) &&
+		   !contain_volatile_functions(node) && !expression_returns_set(node);
+}
+
+static Expr *
+session_zone(RemoteValues *values)
+{
+	FuncExpr *call = (FuncExpr *) make_call(find_olap_function("session_zone", NIL), NIL);
+
+	call->funccollid = DEFAULT_COLLATION_OID;
+	return computed_once(values, (Expr *) call);
+}
+
+static Expr *
+local_time(RemoteValues *values, Expr *instant)
+{
+	return make_call(F_TIMEZONE_TEXT_TIMESTAMPTZ, list_make2(session_zone(values), instant));
+}
+
+static Expr *
+as_instant(RemoteValues *values, Expr *time)
+{
+	if (exprType((Node *) time) == TIMESTAMPTZOID)
+		return time;
+	return make_call(F_TIMEZONE_TEXT_TIMESTAMP,
+					 list_make2(session_zone(values), make_cast(time, TIMESTAMPOID)));
+}
+
+/* With a constant zone, the coordinator itself would turn the call back into date_trunc. */
+static Expr *
+truncation(RemoteValues *values, List *arguments)
+{
+	List *types = list_make3_oid(TEXTOID, TIMESTAMPTZOID, TEXTOID);
+	Expr *zone = list_length(arguments) > 2 ? lthird(arguments) : session_zone(values);
+
+	if (IsA(zone, Const))
+		zone = computed_once(values, zone);
+	return make_call(find_olap_function("truncate_time", types),
+					 list_make3(linitial(arguments), lsecond(arguments), zone));
+}
+
+static Expr *
+extraction(RemoteValues *values, FuncExpr *call, Oid of_timestamp)
+{
+	Node *time = NULL;
+	int unit = extracted_unit((Node *) call, &time);
+	Const *utc =
+		makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1, CStringGetTextDatum("UTC"), false, false);
+
+	if (unit < 0 || unit == DTK_TZ || unit == DTK_TZ_HOUR || unit == DTK_TZ_MINUTE)
+		return (Expr *) call;
+	return make_call(of_timestamp,
+					 list_make2(linitial(call->args),
+								unit == DTK_EPOCH
+									? make_call(F_TIMEZONE_TEXT_TIMESTAMPTZ, list_make2(utc, time))
+									: local_time(values, (Expr *) time)));
+}
+
+static Expr *
+restate_call(RemoteValues *values, FuncExpr *call)
+{
+	switch (call->funcid)
+	{
+		case F_DATE_TRUNC_TEXT_TIMESTAMPTZ:
+		case F_DATE_TRUNC_TEXT_TIMESTAMPTZ_TEXT:
+			return truncation(values, call->args);
+		case F_DATE_TIMESTAMPTZ:
+		case F_TIMESTAMP_TIMESTAMPTZ:
+			return make_cast(local_time(values, linitial(call->args)), call->funcresulttype);
+		case F_EXTRACT_TEXT_TIMESTAMPTZ:
+			return extraction(values, call, F_EXTRACT_TEXT_TIMESTAMP);
+		case F_DATE_PART_TEXT_TIMESTAMPTZ:
+			return extraction(values, call, F_DATE_PART_TEXT_TIMESTAMP);
+		/* Immutable, but held back for the collation of their text, which they do not use. */
+		case F_DATE_TRUNC_TEXT_TIMESTAMP:
+		case F_EXTRACT_TEXT_DATE:
+		case F_EXTRACT_TEXT_TIMESTAMP:
+		case F_DATE_PART_TEXT_TIMESTAMP:
+		case F_TIMEZONE_TEXT_TIMESTAMP:
+		case F_TIMEZONE_TEXT_TIMESTAMPTZ:
+			return make_call(call->funcid, call->args);
+		default:
+			return (Expr *) call;
+	}
+}
+
+static bool
+is_local_time(Oid type)
+{
+	return type == DATEOID || type == TIMESTAMPOID;
+}
+
+/* A comparison of a timestamptz with a date or a timestamp depends on the zone. */
+static Expr *
+restate_operation(RemoteValues *values, OpExpr *operation)
+{
+	Oid left;
+	Oid right;
+
+	op_input_types(operation->opno, &left, &right);
+	if (operation->opno >= FirstNormalObjectId || operation->opresulttype != BOOLOID ||
+		!((left == TIMESTAMPTZOID && is_local_time(right)) ||
+		  (right == TIMESTAMPTZOID && is_local_time(left))))
+		return (Expr *) operation;
+	return make_operation(get_opname(operation->opno),
+						  as_instant(values, linitial(operation->args)),
+						  as_instant(values, lsecond(operation->args)));
+}
+
+static Node *
+restate(Node *node, RemoteValues *values)
+{
+	if (node == NULL)
+		return NULL;
+	if (is_stable_value(node))
+		return (Node *) computed_once(values, (Expr *) node);
+	node = expression_tree_mutator(node, restate, values);
+	if (IsA(node, FuncExpr))
+		return (Node *) restate_call(values, (FuncExpr *) node);
+	if (IsA(node, OpExpr))
+		return (Node *) restate_operation(values, (OpExpr *) node);
+	return node;
+}
+
+Node *
+remote_form(RemoteValues *values, Node *expression)
+{
+	return restate(expression, values);
+}
