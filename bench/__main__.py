@@ -12,7 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from bench import chart, leaf_rows, scaling, serving, storage
+from bench import chart, leaf_rows, scaling, serving, storage, upsert
 from bench.report import Report, readable
 from bench.suites import SUITES, read_suite, run_suite
 from bench.workspace import Workspace
@@ -28,6 +28,7 @@ MEASUREMENTS = {
     "rates": serving.rates,
     "segments": serving.segments,
     "load": storage.load,
+    "upsert": upsert.measure,
     "cold": scaling.cold,
     "growth": scaling.growth,
     "leaf_rows": leaf_rows.measure,

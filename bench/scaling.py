@@ -12,9 +12,9 @@ import psutil
 
 from bench.report import Report
 from bench.suites import BASIC_QUERIES, best_time, same_rows, suite_queries, timed
-from bench.systems import Heap, Olap
+from bench.systems import Olap
 from bench.workspace import Workspace
-from harness import REPOSITORY
+from harness import REPOSITORY, Connection
 
 SCAN = suite_queries("scan")
 SMALL_MEMORY_MB = 64
@@ -31,11 +31,11 @@ def explained(olap: Olap, sql: str, counter: str) -> float:
     return float(sum(node.get(counter, 0) for node in olap.db.olap_nodes(sql, analyze=True)))
 
 
-def peak_private_mb(system: Heap, sql: str) -> float:
+def peak_private_mb(db: Connection, sql: str) -> float:
     """The most anonymous memory that the backend holds, sampled while it runs the statement."""
-    backend, peak = psutil.Process(system.db.info.backend_pid), 0
+    backend, peak = psutil.Process(db.info.backend_pid), 0
     with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(system.db.execute, sql)
+        running = pool.submit(db.execute, sql)
         while not peak or not running.done():
             memory = backend.memory_info()
             peak = max(peak, memory.rss - memory.shared)
@@ -82,7 +82,7 @@ def spill(workspace: Workspace) -> Report:
     for name, limit in {"default": default, "limited": f"{SMALL_MEMORY_MB}MB"}.items():
         olap = scanning(workspace)
         olap.db.set("olap.query_memory", limit)
-        private = peak_private_mb(olap, sql)
+        private = peak_private_mb(olap.db, sql)
         milliseconds, rows = best_time(olap, sql)
         answers.append(rows)
         report.add(
@@ -117,7 +117,7 @@ def export(workspace: Workspace) -> Report:
     report = Report("COPY TO", ["seconds", "private MB"])
     for system in systems:
         system.reconnect()
-        private = peak_private_mb(system, sql)
+        private = peak_private_mb(system.db, sql)
         start = time.perf_counter()
         system.db.execute(sql)
         report.add(system.name, time.perf_counter() - start, private)

@@ -37,19 +37,14 @@ create_modification(const ModifyTableState *statement, ResultRelInfo *target)
 	return modification;
 }
 
-/*
- * A row may replace one that the policies hide. And rows reach their partitions in any order, so
- * two statements would deadlock over the turns if they did not first agree on the parent.
- */
 static void
-route_upserts(Relation parent, Relation partition)
+refuse_row_security(Relation parent, Relation partition)
 {
 	if (check_enable_rls(RelationGetRelid(parent), InvalidOid, true) == RLS_ENABLED)
 		ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 						errmsg("cannot upsert into \"%s\" under the row security of \"%s\"",
 							   RelationGetRelationName(partition), RelationGetRelationName(parent)),
 						errdetail("A row could replace one that the policies protect.")));
-	parent_take_turn(RelationGetRelid(parent));
 }
 
 static bool
@@ -79,7 +74,9 @@ create_writer(Modification *modification, ModifyTableState *statement, ResultRel
 		table->key != NULL && is_update && may_change_key(table, target, statement->ps.state);
 
 	if (table->key != NULL && target->ri_RootResultRelInfo != NULL && (!is_update || changes_keys))
-		route_upserts(target->ri_RootResultRelInfo->ri_RelationDesc, target->ri_RelationDesc);
+		refuse_row_security(target->ri_RootResultRelInfo->ri_RelationDesc, target->ri_RelationDesc);
+	if (target->ri_RootResultRelInfo != NULL)
+		parent_take_turn(table);
 	modification->writer = writer_create(target->ri_RelationDesc, command);
 	modification->keeps_old_rows =
 		table->key != NULL && plan != NULL && plan->onConflictAction == ONCONFLICT_NOTHING;

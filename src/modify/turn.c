@@ -7,6 +7,7 @@
 #include "utils/snapmgr.h"
 
 #include "modify/turn.h"
+#include "store/lock.h"
 #include "store/merge.h"
 
 static ExecutorStart_hook_type next_executor_start;
@@ -23,8 +24,16 @@ add_changed_tables(List *relids, const PlannedStmt *statement, const Plan *plan)
 	{
 		Oid relid = rt_fetch(lfirst_int(cell), statement->rtable)->relid;
 
-		if (table_is_olap(relid))
-			relids = lappend_oid(relids, relid);
+		if (!table_is_olap(relid))
+			continue;
+		relids = lappend_oid(relids, relid);
+		if (((const ModifyTable *) plan)->rootRelation != 0)
+		{
+			Relation relation = table_open(relid, RowExclusiveLock);
+
+			parent_take_turn(table_describe(relation));
+			table_close(relation, NoLock);
+		}
 	}
 	return relids;
 }

@@ -1,8 +1,10 @@
 #include "postgres.h"
 
+#include "catalog/partition.h"
 #include "catalog/pg_foreign_table.h"
 #include "miscadmin.h"
 #include "storage/lock.h"
+#include "utils/lsyscache.h"
 
 #include "store/lock.h"
 
@@ -16,7 +18,9 @@ table_lock(const Table *table, TableLock lock, bool wait)
 }
 
 void
-parent_take_turn(Oid relid)
+parent_take_turn(const Table *table)
 {
-	table_lock(&(Table){.relid = relid}, TABLE_LOCK_TURN, true);
+	if (table->key != NULL && get_rel_relispartition(table->relid))
+		table_lock(&(Table){.relid = llast_oid(get_partition_ancestors(table->relid))},
+				   TABLE_LOCK_TURN, true);
 }

@@ -13,5 +13,8 @@ typedef enum TableLock
 /* Without `wait`, returns false if another transaction has it. */
 extern bool table_lock(const Table *table, TableLock lock, bool wait);
 
-/* For a partitioned table: comes before the turns of its partitions, if one of them has a key. */
-extern void parent_take_turn(Oid relid);
+/*
+ * For a statement that reaches a table through its parent, before it takes any table's turn. Rows
+ * arrive at keyed partitions in any order, so such statements would otherwise deadlock.
+ */
+extern void parent_take_turn(const Table *table);

@@ -6,12 +6,32 @@ import psycopg
 import pytest
 
 STEPS = 120
-COLUMNS = "id int, kind text, n int, ts timestamptz"
+COLUMNS = "id int, kind text, n int, ts timestamptz, gone bool"
 CONTENTS = "SELECT count(*), md5(string_agg(r::text, ' ' ORDER BY r::text)) FROM {} r"
 BY_INDEX = "SELECT count(*) FROM {} WHERE kind = 'k1'"
 RETENTION = "interval '50 days'"
 # Half a day off the retention, so that it does not matter when that is applied.
 DAYS_AGO = "(SELECT at FROM start) - ({} + 0.5) * interval '1 day'"
+REPLACE = "ON CONFLICT (id) DO UPDATE SET (id, kind, n, ts, gone) = ROW(excluded.*)"
+# What a key means, row by row. The table `dead` has the versions of deletions.
+UPSERT_ON_HEAP = """
+    ALTER TABLE h ADD PRIMARY KEY (id);
+    CREATE TABLE dead (id int PRIMARY KEY, n int);
+    CREATE PROCEDURE upsert(query text) LANGUAGE plpgsql AS $$
+    DECLARE r record;
+    BEGIN
+      FOR r IN EXECUTE query LOOP
+        CONTINUE WHEN EXISTS (SELECT FROM h WHERE id = r.id AND n > r.n)
+                   OR EXISTS (SELECT FROM dead WHERE id = r.id AND n > r.n);
+        DELETE FROM h WHERE id = r.id;
+        DELETE FROM dead WHERE id = r.id;
+        IF r.gone THEN INSERT INTO dead VALUES (r.id, r.n);
+        ELSE INSERT INTO h VALUES (r.id, r.kind, r.n, r.ts, r.gone);
+        END IF;
+      END LOOP;
+    END $$;
+    ALTER FOREIGN TABLE t OPTIONS (primary_key 'id', version_column 'n', delete_column 'gone')
+"""
 
 
 class Model:
@@ -86,12 +106,13 @@ class Model:
         deleted = self.db.execute(f"DELETE FROM h WHERE ts >= {start} AND ts < {end}")
         assert replaced == deleted.rowcount
 
+    def writes(self):
+        return [self.insert, self.change, self.merge]
+
     def transaction(self):
         with self.db.transaction(force_rollback=self.random.random() < 0.5):
             for _ in range(3):
-                self.random.choice(
-                    [self.insert, self.change, self.merge, self.transaction_or_not]
-                )()
+                self.random.choice([*self.writes(), self.transaction_or_not])()
                 self.check()
 
     def transaction_or_not(self):
@@ -102,7 +123,7 @@ class Model:
             old.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
             self.check(old)
             for _ in range(4):
-                self.random.choice([self.insert, self.change, self.merge])()
+                self.random.choice(self.writes())()
             for _ in range(3):
                 self.change(old)
                 self.check(old)
@@ -115,20 +136,78 @@ class Model:
             self.cluster.start()
         self.db = self.cluster.connect("app")
 
+    def weights(self):
+        return {
+            self.insert: 12,
+            self.change: 12,
+            self.merge: 3,
+            self.transaction: 3,
+            self.change_under_an_old_snapshot: 5,
+            self.replace_range: 2,
+            self.expire: 1,
+            self.restart: 1,
+        }
+
+
+class KeyedModel(Model):
+    """The same with a key, whose version is n."""
+
+    def __init__(self, cluster, random):
+        super().__init__(cluster, random)
+        self.db.execute(UPSERT_ON_HEAP)
+        self.insert()
+
+    def old_keys(self, count, version, gone):
+        """Rows whose keys have been used, perhaps several of one."""
+        first = self.random.randrange(self.next_id)
+        span = min(self.random.choice([3, 200]), self.next_id - first)
+        return (
+            f"SELECT {first} + i * 7 % {span} AS id, 'k' || i % 7 AS kind, {version} AS n,"
+            f" {DAYS_AGO.format('i % 60')} AS ts, {gone} AS gone FROM generate_series(1, {count}) i"
+        )
+
+    def upsert(self):
+        version = f"(i * 5 + {self.random.randrange(99)}) % {self.random.choice([4, 17])}"
+        gone = f"i % 4 = {self.random.randrange(6)}"
+        rows = self.old_keys(self.random.choice([1, 10, 300]), version, gone)
+        self.db.execute(f"INSERT INTO t {rows}")
+        self.db.execute(f"CALL upsert($${rows}$$)")
+
+    def upsert_under_an_old_snapshot(self):
+        """Its versions win. If the olap table takes them, the heap table must too."""
+        with self.cluster.connect("app") as old, old.transaction():
+            old.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            self.check(old)
+            for _ in range(3):
+                self.random.choice(self.writes())()
+            for _ in range(3):
+                rows = self.old_keys(3, "1000 + (SELECT max(n) FROM h)", "false")
+                try:
+                    with old.transaction():
+                        old.execute(f"INSERT INTO t {rows}")
+                except psycopg.errors.SerializationFailure:
+                    continue
+                last = f"SELECT DISTINCT ON (id) * FROM ({rows}) r ORDER BY id, ts"
+                old.execute(f"INSERT INTO h {last} {REPLACE}")
+                self.check(old)
+        self.db.execute("DELETE FROM dead USING h WHERE dead.id = h.id")
+
+    def retype(self):
+        kind = self.random.choice(["int", "bigint"])
+        self.db.execute(f"ALTER TABLE t ALTER id TYPE {kind} USING id + 0, ALTER n TYPE {kind}")
+
+    def writes(self):
+        return [*super().writes(), self.upsert]
+
+    def weights(self):
+        own = {self.upsert: 16, self.upsert_under_an_old_snapshot: 4, self.retype: 1}
+        return super().weights() | own
+
 
 @pytest.mark.parametrize("seed", range(4))
 def test_olap_table_follows_a_heap_table(new_cluster, seed):
-    model = Model(new_cluster(), Random(seed))
-    weights = {
-        model.insert: 12,
-        model.change: 12,
-        model.merge: 3,
-        model.transaction: 3,
-        model.change_under_an_old_snapshot: 5,
-        model.replace_range: 2,
-        model.expire: 1,
-        model.restart: 1,
-    }
+    model = (KeyedModel if seed % 2 else Model)(new_cluster(), Random(seed))
+    weights = model.weights()
     for step in model.random.choices(list(weights), list(weights.values()), k=STEPS):
         step()
         model.check()
