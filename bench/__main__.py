@@ -12,7 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from bench import chart, leaf_rows, scaling, serving, storage, upsert
+from bench import chart, leaf_rows, many_streams, scaling, serving, storage, streaming, upsert
 from bench.report import Report, readable
 from bench.suites import SUITES, read_suite, run_suite
 from bench.workspace import Workspace
@@ -30,11 +30,15 @@ MEASUREMENTS = {
     "load": storage.load,
     "upsert": upsert.measure,
     "cold": scaling.cold,
+    "drain": streaming.drain,
+    "freshness": streaming.freshness,
+    "many_streams": many_streams.many_streams,
+    "soak": many_streams.soak,
     "growth": scaling.growth,
     "leaf_rows": leaf_rows.measure,
 }
 PARTS = [*SUITES, *MEASUREMENTS]
-ON_DEMAND = ["join", "growth", "leaf_rows"]
+ON_DEMAND = ["join", "growth", "leaf_rows", "soak"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -58,6 +62,7 @@ def parse_arguments() -> argparse.Namespace:
             help=explanation,
         )
     parser.add_argument("--rows", type=int, default=DEFAULT_ROWS)
+    parser.add_argument("--soak-seconds", type=int, default=900)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument(
         "--work",
@@ -127,6 +132,7 @@ def main() -> int:
             arguments.reload,
             installation,
             cleanup,
+            arguments.soak_seconds,
         )
         for part in arguments.parts:
             reports[part] = run_part(part, workspace, arguments)

@@ -41,6 +41,7 @@ class Workspace:
     reload: list[str]
     installation: Installation
     cleanup: ExitStack
+    soak_seconds: int
 
     @cached_property
     def duckdb(self) -> DuckDB:
