@@ -66,7 +66,9 @@ def clickhouse_load(workspace: Workspace) -> tuple[float, list[int]]:
     start = time.perf_counter()
     clickhouse.run(f"INSERT INTO drained.events FROM INFILE '{lines}' FORMAT JSONEachRow")
     seconds = time.perf_counter() - start
-    totals = [int(total) for total in clickhouse.query(TOTALS.replace("events", "drained.events"))[0]]
+    totals = [
+        int(total) for total in clickhouse.query(TOTALS.replace("events", "drained.events"))[0]
+    ]
     clickhouse.run("DROP DATABASE drained SYNC")
     return seconds, totals
 

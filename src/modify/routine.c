@@ -12,15 +12,18 @@
 #include "modify/writer.h"
 #include "store/lifecycle.h"
 #include "store/lock.h"
+#include "store/origins.h"
 
 /* One table's part in a statement. */
 typedef struct Modification
 {
-	Writer *writer;      /* NULL for a DELETE */
-	Deleter *deleter;    /* NULL unless it is a target of UPDATE or DELETE */
-	CmdType operation;   /* a row also arrives when an UPDATE moves it from a heap partition */
-	bool checks_bound;   /* of a row that is inserted */
-	bool keeps_old_rows; /* ON CONFLICT DO NOTHING, with a key */
+	Writer *writer;        /* NULL for a DELETE */
+	Deleter *deleter;      /* NULL unless it is a target of UPDATE or DELETE */
+	CmdType operation;     /* a row also arrives when an UPDATE moves it from a heap partition */
+	bool checks_bound;     /* of a row that is inserted */
+	bool keeps_old_rows;   /* ON CONFLICT DO NOTHING, with a key */
+	OriginFinder *origins; /* an updated row stays that of its message */
+	RowPlace old_place;
 	/* In the rows of the plan below. */
 	AttrNumber ctid;
 	AttrNumber old_row;
@@ -126,6 +129,10 @@ begin_modify(ModifyTableState *statement, ResultRelInfo *target, List *private_l
 	modification->old_row = ExecFindJunkAttributeInTlist(columns, "wholerow");
 	modification->deleter =
 		deleter_open(target->ri_RelationDesc, executor->es_snapshot, executor->es_output_cid);
+	if (statement->operation == CMD_UPDATE)
+		modification->origins =
+			origin_finder_create(table_describe(target->ri_RelationDesc), executor->es_snapshot,
+								 deleter_list(modification->deleter));
 }
 
 /* PostgreSQL leaves all of these to the wrapper, a partitioned parent's row security too. */
@@ -164,16 +171,16 @@ insert_row(EState *executor, ResultRelInfo *target, TupleTableSlot *slot, TupleT
 
 /* False if the statement has changed the row already, as when a join yields it twice. */
 static bool
-delete_old_row(const Modification *modification, TupleTableSlot *plan_slot)
+delete_old_row(Modification *modification, TupleTableSlot *plan_slot)
 {
 	bool isnull;
 	Datum ctid = ExecGetJunkAttribute(plan_slot, modification->ctid, &isnull);
 
 	if (isnull)
 		elog(ERROR, "ctid is NULL");
-	return deleter_delete_row(modification->deleter,
-							  row_place_from_ctid(deleter_list(modification->deleter),
-												  (ItemPointer) DatumGetPointer(ctid)));
+	modification->old_place = row_place_from_ctid(deleter_list(modification->deleter),
+												  (ItemPointer) DatumGetPointer(ctid));
+	return deleter_delete_row(modification->deleter, modification->old_place);
 }
 
 /* PostgreSQL moves rows out of heap partitions only. */
@@ -188,10 +195,17 @@ refuse_move(Relation partition)
 					errtable(partition)));
 }
 
+static void
+set_origin(Writer *writer, const Origin *origin)
+{
+	writer_set_hidden(writer, HIDDEN_ORIGIN_LOG, origin != NULL ? &origin->log : NULL, 0);
+	writer_set_hidden(writer, HIDDEN_ORIGIN_OFFSET, origin != NULL ? &origin->offset : NULL, 0);
+}
+
 static TupleTableSlot *
 update_row(EState *executor, ResultRelInfo *target, TupleTableSlot *slot, TupleTableSlot *plan_slot)
 {
-	const Modification *modification = target->ri_FdwState;
+	Modification *modification = target->ri_FdwState;
 
 	if (!delete_old_row(modification, plan_slot))
 		return NULL;
@@ -199,14 +213,18 @@ update_row(EState *executor, ResultRelInfo *target, TupleTableSlot *slot, TupleT
 		!ExecPartitionCheck(target, slot, executor, false))
 		refuse_move(target->ri_RelationDesc);
 	check_row(modification, target, slot, executor);
+	if (modification->origins != NULL)
+		set_origin(modification->writer,
+				   origin_find(modification->origins, modification->old_place));
 	writer_append(modification->writer, slot);
+	set_origin(modification->writer, NULL);
 	return slot;
 }
 
 static TupleTableSlot *
 delete_row(EState *executor, ResultRelInfo *target, TupleTableSlot *slot, TupleTableSlot *plan_slot)
 {
-	const Modification *modification = target->ri_FdwState;
+	Modification *modification = target->ri_FdwState;
 	bool isnull;
 
 	if (!delete_old_row(modification, plan_slot))

@@ -5,7 +5,7 @@
 
 typedef struct Origin
 {
-	int64 log; /* stands for a partition of a topic */
+	int64 log; /* stands for a partition of a topic; never 0 */
 	int64 offset;
 } Origin;
 
@@ -24,3 +24,11 @@ extern OriginScan *origin_scan_begin(const Table *table, Snapshot snapshot, cons
 									 List *ranges);
 extern bool origin_scan_next(OriginScan *scan, Origin *origin, RowPlace *place);
 extern void origin_scan_end(OriginScan *scan);
+
+/* Finds the origins of single rows, fastest for neighbours. NULL for a table that needs none. */
+typedef struct OriginFinder OriginFinder;
+
+extern OriginFinder *origin_finder_create(const Table *table, Snapshot snapshot,
+										  const SegmentList *list);
+/* Valid until the next call. NULL for a row that came from no message. */
+extern const Origin *origin_find(OriginFinder *finder, RowPlace place);

@@ -54,6 +54,17 @@ set_origins(Ingestion *ingestion, size_t number, int step)
 
 	writer_set_hidden(writer, HIDDEN_ORIGIN_LOG, &ingestion->slice->logs[number], step);
 	writer_set_hidden(writer, HIDDEN_ORIGIN_OFFSET, &ingestion->offsets[number], step);
+	if (ingestion->slice->is_retry)
+		writer_set_hidden(writer, HIDDEN_ARRIVAL, &ingestion->slice->arrivals[number], step);
+}
+
+/* For a message that may be rejected, between the rows before it and those behind it. */
+static void
+reserve_arrival(Ingestion *ingestion, size_t number)
+{
+	if (!ingestion->slice->is_retry && ingestion->table->key != NULL)
+		ingestion->slice->arrivals[number] =
+			writer_reserve_arrival(loader_writer(ingestion->loader));
 }
 
 static bool
@@ -62,6 +73,7 @@ read_row(void *state, size_t number, Datum *values, bool *nulls, bool *given)
 	Ingestion *ingestion = state;
 
 	number += ingestion->loaded_from;
+	reserve_arrival(ingestion, number);
 	if (number >= ingestion->slice->count || !is_row(&ingestion->decoded[number]))
 		return false;
 	set_origins(ingestion, number, 0);
@@ -142,6 +154,7 @@ append_settled_rows(Ingestion *ingestion)
 		}
 		if (row || i == ingestion->slice->count)
 			return i;
+		reserve_arrival(ingestion, i);
 		run_start = i + 1;
 	}
 }
@@ -181,6 +194,8 @@ ingestion_run(Ingestion *ingestion, Slice *slice)
 	MemoryContext outer = MemoryContextSwitchTo(ingestion->slice_memory);
 
 	ingestion->slice = slice;
+	if (slice->is_retry)
+		writer_replay(loader_writer(ingestion->loader));
 	decoding_run(ingestion->decoding, slice->messages, slice->count, ingestion->decoded);
 	for (size_t i = 0; i < slice->count; i++)
 	{

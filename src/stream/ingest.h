@@ -13,12 +13,13 @@ typedef struct Slice
 	size_t count;
 	int64 logs[SLICE_MESSAGES]; /* see stream_state_log() */
 	bool ends_at_bad_message;   /* then `count` is cut to its position */
+	bool is_retry;              /* then `arrivals` are given */
 
 	/* What became of each, valid until the next slice. */
 	const char *reasons[SLICE_MESSAGES]; /* NULL unless it is rejected */
 	bool skipped[SLICE_MESSAGES];
-	int missing[SLICE_MESSAGES]; /* fields */
-	int64 arrivals[SLICE_MESSAGES];
+	int missing[SLICE_MESSAGES];    /* fields */
+	int64 arrivals[SLICE_MESSAGES]; /* of the rejected: see writer_reserve_arrival() */
 } Slice;
 
 typedef struct Ingestion Ingestion;

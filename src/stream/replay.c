@@ -154,7 +154,7 @@ replay_finish(Replay *replay, Relation relation, size_t done)
 	if (replay->rejects > 0)
 		remove_rejected(replay);
 	/* With a key, the new rows have replaced the old by themselves. */
-	if (replay->table->hidden[HIDDEN_KEY_HASH] < 0)
+	if (replay->table->key == NULL)
 		remove_rows(replay, relation);
 	UnregisterSnapshot(replay->snapshot);
 }

@@ -52,6 +52,7 @@ read_slice(Retry *retry)
 	Slice *slice = &retry->slice;
 
 	slice->messages = retry->messages;
+	slice->is_retry = true;
 	slice->count = 0;
 	for (size_t bytes = 0; slice->count < SLICE_MESSAGES && bytes < SLICE_BYTES; slice->count++)
 	{

@@ -77,26 +77,26 @@ def test_a_compacted_topic(kafka, db):
     def write_keys(first, last):
         producer = kafka.producer()
         for number in range(first, last + 1):
-            producer.produce("ev", f'{{"id": {number}, "v": {number % 50}}}', str(number % 50))
+            producer.produce("keys", f'{{"id": {number}, "v": {number % 50}}}', str(number % 50))
         producer.flush()
 
-    kafka.create_topic("ev", config=COMPACTED)
+    kafka.create_topic("keys", config=COMPACTED)
     write_keys(1, 100)
-    create_stream(db, kafka)
-    early = count_once(db)
-    db.execute("SELECT olap.pause_stream('ev')")
+    create_stream(db, kafka, name="keys")
+    early = count_once(db, "keys")
+    db.execute("SELECT olap.pause_stream('keys')")
     write_keys(101, 1000)
     write_keys(1001, 1001)  # The newest segment is never compacted.
-    wait_until(lambda: len(kafka.offsets("ev")) == 51, "compaction")
+    wait_until(lambda: len(kafka.offsets("keys")) == 51, "compaction")
 
-    db.execute("CREATE FOREIGN TABLE late (id int, v int) SERVER kafka OPTIONS (topic 'ev')")
+    db.execute("CREATE FOREIGN TABLE late (id int, v int) SERVER kafka OPTIONS (topic 'keys')")
     assert count_once(db, "late") == 51
     assert db.value("SELECT count(DISTINCT v) FROM late") == 50
-    # The last message that `ev` read is gone, as are those of all its rows.
-    db.execute("SELECT olap.resume_stream('ev')")
-    assert count_once(db) == early + 51
-    db.execute("SELECT olap.seek_stream('ev', 'earliest')")
-    assert count_once(db) == early + 51
+    # The last message that `keys` read is gone, as are those of all its rows.
+    db.execute("SELECT olap.resume_stream('keys')")
+    assert count_once(db, "keys") == early + 51
+    db.execute("SELECT olap.seek_stream('keys', 'earliest')")
+    assert count_once(db, "keys") == early + 51
     assert is_healthy(db)
 
 

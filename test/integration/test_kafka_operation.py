@@ -44,6 +44,8 @@ def test_going_back_replaces_just_the_rows_that_are_read_again(db, ev):
     read_again_as(db, 3)
     db.execute("SELECT olap.seek_stream('ev', %s::timestamptz - interval '36 h')", [NOON])
     assert passes(db) == [(0, 0, 0, 1), (1, 1, 150, 100), (3, 51, 200, 100)]
+    db.execute("UPDATE ev SET pass = -pass WHERE id % 7 = 0; DELETE FROM ev WHERE id = 5")
+    db.execute("ALTER FOREIGN TABLE ev ALTER id TYPE bigint")
     read_again_as(db, 4)
     db.execute("SELECT olap.seek_stream('ev', ' Earliest')")
     assert passes(db) == [(0, 0, 0, 1), (4, 1, 200, 200)]

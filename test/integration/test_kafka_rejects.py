@@ -55,6 +55,26 @@ def test_retry_brings_in_what_a_fix_allows(kafka, db, topic):
     assert (count_once(db), db.column(KEPT)) == (4, [1, 4, 5])
 
 
+@pytest.mark.parametrize("check", ["", "CHECK (id > 0)"], ids=["straight", "through the loader"])
+def test_a_retry_and_a_seek_keep_the_order_of_a_key(kafka, db, check):
+    changes = [(1, 1), (1, "new"), (2, "old"), (2, 2), (3, "old"), (4, "old"), (4, "new")]
+    kafka.create_topic("ev")
+    kafka.produce("ev", [*({"id": i, "v": v} for i, v in changes), {"id": 3, "gone": True}])
+    options = "primary_key 'id', delete_column 'gone'"
+    create_stream(db, kafka, f"id int {check}, v int, gone bool", options)
+    assert "offset 1 of partition 0" in wait_for_stop(db)
+    db.execute(
+        "ALTER FOREIGN TABLE ev OPTIONS (on_error 'reject'); SELECT olap.resume_stream('ev')"
+    )
+    catch_up(db)
+    db.execute("ALTER FOREIGN TABLE ev ALTER v TYPE text")
+    assert db.value("SELECT olap.retry_rejected('ev')") == 5
+    for _ in range(2):
+        catch_up(db)
+        assert db.rows("SELECT id, v FROM ev ORDER BY id") == [(1, "new"), (2, "2"), (4, "new")]
+        db.execute("SELECT olap.seek_stream('ev', 'earliest')")
+
+
 def test_a_flood_stops_the_stream_at_max_rejected(kafka, db):
     kafka.create_topic("ev")
     kafka.produce("ev", events(1, 3000))

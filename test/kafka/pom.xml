@@ -9,7 +9,8 @@
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka_2.13</artifactId>
-      <version>4.1.2</version>
+      <!-- Kafka 4 refuses the SCRAM of librdkafka before 2.6.1, which Debian 12 has. -->
+      <version>3.8.0</version>
     </dependency>
   </dependencies>
   <build>

@@ -17,6 +17,8 @@ constexpr size_t kEventOverhead = 384;
 // This part of a lane's limit at once suggests that the prefetch queue had filled.
 constexpr size_t kBacklogParts = 8;
 constexpr size_t kEventsPerRead = 64;
+// Older ones send a nonce that Kafka 4 takes for wrong credentials.
+constexpr int kScramVersion = 0x020601ff;
 
 size_t weigh(const KafkaEvent& event) {
   return event->len + event->key_len + kEventOverhead;
@@ -112,7 +114,11 @@ KafkaHandle KafkaClient::connect(KafkaSettings::Role role) {
 void KafkaClient::on_error(rd_kafka_t* /*handle*/, int code, const char* reason,
                            void* self) noexcept {
   if (code != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) {
-    static_cast<KafkaClient*>(self)->last_error_ = reason;
+    std::string& error = static_cast<KafkaClient*>(self)->last_error_;
+    error = reason;
+    if (rd_kafka_version() < kScramVersion && error.find("SCRAM") != std::string::npos) {
+      error.insert(0, "SCRAM against Kafka 4 needs librdkafka 2.6.1; ");
+    }
   }
 }
 

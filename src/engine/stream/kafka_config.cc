@@ -77,7 +77,8 @@ constexpr OlapProperty kProberLimits[] = {
     {"fetch.message.max.bytes", "16384"},
     {"fetch.min.bytes", "1"},
     {"fetch.wait.max.ms", "5"},
-    {"queued.min.messages", "1"},
+    // Starts and stops leave markers that count. A queue that looks full costs a second.
+    {"queued.min.messages", "8"},
 };
 
 void set(rd_kafka_conf_t* conf, const char* name, const char* value) {
