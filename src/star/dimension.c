@@ -215,6 +215,20 @@ move_column(Node *node, void *position)
 	return (Node *) moved;
 }
 
+/* PostgreSQL relabels a domain as its base type, and varchar as text; the engine sees the column. */
+static bool
+is_column(const Expr *expression)
+{
+	if (!IsA(expression, RelabelType))
+		return IsA(expression, Var);
+
+	const RelabelType *relabel = (const RelabelType *) expression;
+	Oid base = getBaseType(exprType((Node *) relabel->arg));
+
+	return IsA(relabel->arg, Var) &&
+		   (base == relabel->resulttype || (base == VARCHAROID && relabel->resulttype == TEXTOID));
+}
+
 static bool
 reads_outside(Node *node, void *context)
 {
@@ -228,7 +242,7 @@ reads_outside(Node *node, void *context)
 	const Aggref *call = IsA(node, Aggref) ? (Aggref *) node : NULL;
 
 	if (call != NULL && call->aggdistinct == NIL && list_length(call->args) == 1 &&
-		IsA(linitial_node(TargetEntry, call->args)->expr, Var))
+		is_column(linitial_node(TargetEntry, call->args)->expr))
 		return reads_outside((Node *) call->aggfilter, context);
 	return expression_tree_walker(node, reads_outside, context);
 }

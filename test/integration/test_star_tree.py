@@ -162,6 +162,18 @@ def test_bigints_stay_exact_without_dimensions(db):
         db.execute("SELECT sum(n + n) FROM t")
 
 
+def test_a_column_of_a_domain_is_both_bucketed_and_measured(db):
+    db.execute(
+        """CREATE DOMAIN quantity AS int;
+        CREATE TABLE h AS SELECT i::quantity AS n FROM generate_series(1, 100) i;
+        CREATE FOREIGN TABLE t (n quantity) SERVER olap
+            OPTIONS (star_tree 'SELECT max(n), sum(n) GROUP BY n % 4');
+        INSERT INTO t TABLE h"""
+    )
+    db.execute("SELECT olap.seal('t')")
+    assert tree_segments(db, "SELECT n % 4, max(n), sum(n) FROM @ GROUP BY 1") == 1
+
+
 def test_wrong_definitions_are_refused(db):
     db.execute("CREATE FUNCTION mine(int) RETURNS int IMMUTABLE RETURN 1; CREATE DOMAIN small int")
     for tree, message in {
