@@ -17,6 +17,8 @@ using Words = hn::CappedTag<uint32_t, kPlaneLanes>;
 
 // The hardware's own prefetching stops at the end of each 4 KB page.
 constexpr size_t kPrefetchWords = 2048;
+// In the first cache they would push out the unpacked numbers: on Zen 4, at 1.7 times the time.
+constexpr int kIntoSecondCache = 2;
 constexpr size_t kBlocksAtOnce = 4;
 
 // Where one of the 32 numbers of a stream lies in a block. Both shifts are below 32: a number that
@@ -58,7 +60,7 @@ HWY_INLINE void unpack_blocks(Plane plane, uint32_t first_block, const Finish fi
     const uint32_t* ahead = words + kPrefetchWords + position.low_word * kBlocks;
 #pragma GCC unroll 4
     for (size_t block = 0; block < kBlocks; ++block, low += block_words, high += block_words) {
-      __builtin_prefetch(ahead + block * kPlaneLanes);
+      __builtin_prefetch(ahead + block * kPlaneLanes, 0, kIntoSecondCache);
       for (size_t lane = 0; lane < kPlaneLanes; lane += hn::Lanes(d)) {
         const auto bits = hn::Or(hn::Shr(hn::Load(d, low + lane), low_shift),
                                  hn::Shl(hn::Load(d, high + lane), high_shift));
