@@ -92,9 +92,11 @@ class Sum final : public Accumulator {
         !book->shape.same_form(input_) || scale_shift(input_) != 0) {
       return false;
     }
-    const Int128 count = count_values(batch, column);
-    const Int128 codes = kernels::sum_codes(batch.codes(column), batch.size(),
-                                            static_cast<uint32_t>(book->max_code));
+    const std::optional<uint64_t> known = batch.sum_of_codes(column);
+    const Int128 count = known ? batch.size() : count_values(batch, column);
+    const Int128 codes = known ? *known
+                               : kernels::sum_codes(batch.codes(column), batch.size(),
+                                                    static_cast<uint32_t>(book->max_code));
     add_total(group.base, count * book->base + (codes - count) * book->step);
     return true;
   }

@@ -150,12 +150,20 @@ void CodeFilter::read_rows(std::span<const uint32_t> rows, RowMask mask,
 template <typename Code>
 void CodeFilter::decode_run(const Window& window, RowMask mask, ScanCounters& counters) const {
   alignas(64) std::array<Code, kChunkRows> codes;
+  const std::span<const CodeRange> ranges = codes_.ranges();
   for (uint32_t word = 0; word < mask.size(); word += kChunkWords) {
     const RowMask part = mask.subspan(word, std::min<size_t>(kChunkWords, mask.size() - word));
     if (!is_clear(part)) {
       const auto rows = static_cast<uint32_t>(part.size() * kWordRows);
-      column_.decode(window.first + (word * kWordRows), rows, codes.data(), counters);
-      matcher_.narrow(codes.data(), part);
+      const uint32_t first = window.first + (word * kWordRows);
+      if (ranges.size() == 1 &&
+          column_->page_of(first).narrow(first % kPageRows, rows, ranges[0].first, ranges[0].last,
+                                         part.data())) {
+        column_.count_bytes(first, rows, counters);
+      } else {
+        column_.decode(first, rows, codes.data(), counters);
+        matcher_.narrow(codes.data(), part);
+      }
     }
   }
 }

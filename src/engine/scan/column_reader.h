@@ -41,10 +41,15 @@ class ColumnReader {
   // As Column::decode, but `count` may reach past the segment's last row.
   template <typename Code>
   void decode(uint32_t first_row, uint32_t count, Code* out, ScanCounters& counters) const {
+    count = std::min(count, rows_of_page(first_row / kPageRows, row_count_).end - first_row);
+    column_->decode(first_row, count, out);
+    count_bytes(first_row, count, counters);
+  }
+
+  // Notes that these rows of one page were read.
+  void count_bytes(uint32_t first_row, uint32_t count, ScanCounters& counters) const {
     const uint32_t page = first_row / kPageRows;
     const RowRange rows = rows_of_page(page, row_count_);
-    count = std::min(count, rows.end - first_row);
-    column_->decode(first_row, count, out);
     const uint64_t share = uint64_t{column_->pages()[page].encoded_bytes} * count;
     counters.encoded_bytes +=
         static_cast<int64_t>(rows.size() == kPageRows ? share / kPageRows : share / rows.size());

@@ -163,6 +163,22 @@ const uint32_t* ScanBatch::codes(int column) {
   return load<uint32_t>(column);
 }
 
+std::optional<uint64_t> ScanBatch::sum_of_codes(int column) {
+  if (whole_ != nullptr || loaded_[column].codes != nullptr || rows().kind == Rows::Kind::kList) {
+    return std::nullopt;
+  }
+  const ColumnReader& reader = source_.reader(column);
+  const uint32_t count = span().size();
+  const uint64_t* mask = rows_.kind == Rows::Kind::kMask ? rows_.mask.data() : nullptr;
+  const std::optional<uint64_t> sum =
+      reader->page_of(rows_.first).sum(rows_.first % kPageRows, count, mask, size());
+  if (sum) {
+    source_.counters.entries_after_filter += size();
+    reader.count_bytes(rows_.first, count, source_.counters);
+  }
+  return sum;
+}
+
 WordRange ScanBatch::bounds(int column) {
   const Shape& shape = shapes()[column];
   if (shape.form == Form::kBytes || size() == 0 || column == source_.number_column) {

@@ -42,6 +42,7 @@ class ScanBatch final : public Batch {
   const CodeBook* code_book(int column) override;
   std::shared_ptr<const CodeBook> hold_code_book(int column) override;
   const uint32_t* codes(int column) override;
+  std::optional<uint64_t> sum_of_codes(int column) override;
   WordRange bounds(int column) override;
   ScanBatch& subset(Positions positions) override;
 

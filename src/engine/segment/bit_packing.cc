@@ -1,6 +1,8 @@
 #include "engine/segment/bit_packing.h"
 
 #include <array>
+#include <bit>
+#include <type_traits>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/segment/bit_packing.cc"
@@ -14,6 +16,10 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 using Words = hn::CappedTag<uint32_t, kPlaneLanes>;
+
+// The bits of a mask for one number of each stream.
+using GroupBits = uint16_t;
+static_assert(std::endian::native == std::endian::little);
 
 // The hardware's own prefetching stops at the end of each 4 KB page.
 constexpr size_t kPrefetchWords = 2048;
@@ -43,16 +49,18 @@ constexpr auto kPositions = [] {
   return table;
 }();
 
-// Looking up a position takes as many loads as using it, so several blocks share the lookup.
-template <size_t kBlocks, typename Finish>
-HWY_INLINE void unpack_blocks(Plane plane, uint32_t first_block, const Finish finish,
-                              uint32_t* HWY_RESTRICT out) {
+// Calls visit(numbers, group, lane) for each vector of the blocks: it has the rows from
+// group * kPlaneLanes + lane on. Looking up a position takes as many loads as using it, so several
+// blocks share the lookup.
+template <size_t kBlocks, bool kPrefetch, typename Visit>
+HWY_INLINE void visit_blocks(Plane plane, uint32_t first_block, const Visit visit) {
   const Words d;
   const uint32_t* HWY_RESTRICT words = plane.block(first_block);
   const size_t block_words = size_t{plane.width} * kPlaneLanes;
   const auto mask = hn::Set(d, ~uint32_t{0} >> (kPlaneWordBits - plane.width));
-#pragma GCC unroll 2
-  for (const Position& position : kPositions[plane.width]) {
+#pragma GCC unroll 4
+  for (size_t number = 0; number < kPlaneWordBits; ++number) {
+    const Position& position = kPositions[plane.width][number];
     const auto low_shift = hn::Set(d, position.low_shift);
     const auto high_shift = hn::Set(d, position.high_shift);
     const uint32_t* low = words + position.low_word;
@@ -60,26 +68,105 @@ HWY_INLINE void unpack_blocks(Plane plane, uint32_t first_block, const Finish fi
     const uint32_t* ahead = words + kPrefetchWords + position.low_word * kBlocks;
 #pragma GCC unroll 4
     for (size_t block = 0; block < kBlocks; ++block, low += block_words, high += block_words) {
-      __builtin_prefetch(ahead + block * kPlaneLanes, 0, kIntoSecondCache);
+      if constexpr (kPrefetch) {
+        __builtin_prefetch(ahead + block * kPlaneLanes, 0, kIntoSecondCache);
+      }
       for (size_t lane = 0; lane < kPlaneLanes; lane += hn::Lanes(d)) {
         const auto bits = hn::Or(hn::Shr(hn::Load(d, low + lane), low_shift),
                                  hn::Shl(hn::Load(d, high + lane), high_shift));
-        hn::StoreU(finish(hn::And(bits, mask)), d, out + block * kBlockRows + lane);
+        visit(hn::And(bits, mask), block * kPlaneWordBits + number, lane);
       }
     }
-    out += kPlaneLanes;
   }
+}
+
+// Calls step(count, done) for all blocks, where `count` is a constant of at most kBlocksAtOnce.
+template <typename Step>
+HWY_INLINE void in_steps(size_t block_count, const Step step) {
+  size_t done = 0;
+  for (; done + kBlocksAtOnce <= block_count; done += kBlocksAtOnce) {
+    step(std::integral_constant<size_t, kBlocksAtOnce>{}, done);
+  }
+  for (; done < block_count; ++done) {
+    step(std::integral_constant<size_t, 1>{}, done);
+  }
+}
+
+template <size_t kBlocks, typename Finish>
+HWY_INLINE void unpack_blocks(Plane plane, uint32_t first_block, const Finish finish,
+                              uint32_t* HWY_RESTRICT out) {
+  visit_blocks<kBlocks, true>(
+      plane, first_block, [=](auto numbers, size_t group, size_t lane) HWY_ATTR {
+        hn::StoreU(finish(numbers), Words(), out + group * kPlaneLanes + lane);
+      });
 }
 
 template <typename Finish>
 HWY_INLINE void unpack_plane(Plane plane, uint32_t first_block, size_t block_count,
                              const Finish finish, uint32_t* out) {
-  size_t block = 0;
-  for (; block + kBlocksAtOnce <= block_count; block += kBlocksAtOnce) {
-    unpack_blocks<kBlocksAtOnce>(plane, first_block + block, finish, out + block * kBlockRows);
-  }
-  for (; block < block_count; ++block) {
-    unpack_blocks<1>(plane, first_block + block, finish, out + block * kBlockRows);
+  in_steps(block_count, [=](auto count, size_t done) HWY_ATTR {
+    unpack_blocks<count>(plane, first_block + done, finish, out + done * kBlockRows);
+  });
+}
+
+// The sum of numbers that may overflow 32 bits is put together from that of their upper halves.
+template <size_t kBlocks, bool kMayOverflow, bool kMasked>
+HWY_INLINE uint64_t sum_blocks(Plane plane, uint32_t first_block, const GroupBits* mask) {
+  constexpr int kHalf = kPlaneWordBits / 2;
+  const Words d;
+  auto wrapped = hn::Zero(d);
+  auto uppers = hn::Zero(d);
+  visit_blocks<kBlocks, true>(
+      plane, first_block, [&](auto numbers, size_t group, size_t lane) HWY_ATTR {
+        if constexpr (kMasked) {
+          const uint64_t bits = mask[group] >> lane;
+          numbers = hn::IfThenElseZero(hn::LoadMaskBits(d, reinterpret_cast<const uint8_t*>(&bits)),
+                                       numbers);
+        }
+        wrapped = hn::Add(wrapped, numbers);
+        if constexpr (kMayOverflow) {
+          uppers = hn::Add(uppers, hn::ShiftRight<kHalf>(numbers));
+        }
+      });
+  const uint64_t upper = uint64_t{hn::GetLane(hn::SumOfLanes(d, uppers))} << kHalf;
+  return upper + static_cast<uint32_t>(hn::GetLane(hn::SumOfLanes(d, wrapped)) - upper);
+}
+
+template <bool kMasked>
+HWY_INLINE uint64_t sum_plane(Plane plane, uint32_t first_block, size_t block_count,
+                              const GroupBits* mask) {
+  constexpr uint32_t kSafeWidth = kPlaneWordBits - std::countr_zero(kBlocksAtOnce * kBlockRows);
+  uint64_t sum = 0;
+  in_steps(block_count, [&](auto count, size_t done) HWY_ATTR {
+    const GroupBits* bits = kMasked ? mask + done * kPlaneWordBits : nullptr;
+    sum += plane.width > kSafeWidth
+               ? sum_blocks<count, true, kMasked>(plane, first_block + done, bits)
+               : sum_blocks<count, false, kMasked>(plane, first_block + done, bits);
+  });
+  return sum;
+}
+
+uint64_t sum_kernel(Plane plane, uint32_t first_block, uint32_t block_count,
+                    const GroupBits* mask) {
+  return mask != nullptr ? sum_plane<true>(plane, first_block, block_count, mask)
+                         : sum_plane<false>(plane, first_block, block_count, mask);
+}
+
+// A filter reads a whole page in order, which the hardware's prefetching follows best unaided.
+void narrow_kernel(Plane plane, uint32_t first_block, uint32_t block_count, uint32_t least,
+                   uint32_t greatest, GroupBits* mask) {
+  const Words d;
+  const auto first = hn::Set(d, least);
+  const auto width = hn::Set(d, greatest - least);
+  for (size_t block = 0; block < block_count; ++block) {
+    GroupBits* bits = mask + block * kPlaneWordBits;
+    visit_blocks<1, false>(plane, first_block + block,
+                           [=](auto numbers, size_t group, size_t lane) HWY_ATTR {
+                             uint64_t outside = 0;
+                             hn::StoreMaskBits(d, hn::Gt(hn::Sub(numbers, first), width),
+                                               reinterpret_cast<uint8_t*>(&outside));
+                             bits[group] &= ~(outside << lane);
+                           });
   }
 }
 
@@ -159,6 +246,8 @@ namespace olap {
 
 HWY_EXPORT(unpack_narrow);
 HWY_EXPORT(unpack_wide);
+HWY_EXPORT(sum_kernel);
+HWY_EXPORT(narrow_kernel);
 
 void pack_block(const uint32_t* __restrict numbers, uint32_t width, uint32_t* __restrict words) {
   for (uint32_t bit = 0; bit < kPlaneWordBits * width; bit += width, numbers += kPlaneLanes) {
@@ -183,6 +272,18 @@ void unpack(Plane plane, uint32_t first_block, uint32_t block_count, const Frame
 void unpack(Plane low, Plane high, uint32_t first_block, uint32_t block_count, const Frame& frame,
             uint64_t* out) {
   HWY_DYNAMIC_DISPATCH(unpack_wide)(low, high, first_block, block_count, frame, out);
+}
+
+uint64_t sum_numbers(Plane plane, uint32_t first_block, uint32_t block_count,
+                     const uint64_t* mask) {
+  return HWY_DYNAMIC_DISPATCH(sum_kernel)(plane, first_block, block_count,
+                                          reinterpret_cast<const uint16_t*>(mask));
+}
+
+void narrow_to_numbers(Plane plane, uint32_t first_block, uint32_t block_count, uint32_t least,
+                       uint32_t greatest, uint64_t* mask) {
+  HWY_DYNAMIC_DISPATCH(narrow_kernel)
+  (plane, first_block, block_count, least, greatest, reinterpret_cast<uint16_t*>(mask));
 }
 
 }  // namespace olap

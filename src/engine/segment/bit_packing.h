@@ -64,4 +64,13 @@ void unpack(Plane plane, uint32_t first_block, uint32_t block_count, const Frame
 void unpack(Plane low, Plane high, uint32_t first_block, uint32_t block_count, const Frame& frame,
             uint64_t* out);
 
+// These two never store the numbers that they unpack. The width is not 0, and a mask has a bit for
+// each row of the blocks.
+
+// Of the rows in the mask, or of all if there is none.
+uint64_t sum_numbers(Plane plane, uint32_t first_block, uint32_t block_count, const uint64_t* mask);
+// Clears the bit of each row whose number is outside the bounds.
+void narrow_to_numbers(Plane plane, uint32_t first_block, uint32_t block_count, uint32_t least,
+                       uint32_t greatest, uint64_t* mask);
+
 }  // namespace olap

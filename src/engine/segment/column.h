@@ -35,6 +35,8 @@ class Column {
   void decode(uint32_t first_row, uint32_t count, uint32_t* out) const;
   void decode(uint32_t first_row, uint32_t count, uint64_t* out) const;
 
+  [[nodiscard]] const Page& page_of(uint32_t row) const { return pages_[row / kPageRows]; }
+
   // Reads single rows, of any pages, without decoding the rest.
   void fetch(std::span<const uint32_t> rows, uint32_t* out) const;
   void fetch(std::span<const uint32_t> rows, uint64_t* out) const;

@@ -150,6 +150,33 @@ Page::Page(const PagePlan& plan, uint32_t row_count, const char* data)
   }
 }
 
+bool Page::is_one_plane(uint32_t first_row, uint32_t count) const {
+  return run_count_ == 0 && low_.width > 0 && high_.width == 0 &&
+         (first_row | count) % kBlockRows == 0 && first_row + count <= row_count_;
+}
+
+std::optional<uint64_t> Page::sum(uint32_t first_row, uint32_t count, const uint64_t* mask,
+                                  uint32_t live) const {
+  if (frame_.zero_is_null || !is_one_plane(first_row, count)) {
+    return std::nullopt;
+  }
+  const uint64_t numbers = sum_numbers(low_, first_row / kBlockRows, count / kBlockRows, mask);
+  return std::min(numbers, frame_.limit * live) + frame_.base * live;
+}
+
+bool Page::narrow(uint32_t first_row, uint32_t count, uint64_t least, uint64_t greatest,
+                  uint64_t* mask) const {
+  const bool wants_nulls = frame_.zero_is_null && least == 0;
+  least = std::max(least, frame_.base + (frame_.zero_is_null ? 1 : 0));
+  greatest = std::min(greatest, frame_.base + frame_.limit);
+  if (wants_nulls || least > greatest || !is_one_plane(first_row, count)) {
+    return false;
+  }
+  narrow_to_numbers(low_, first_row / kBlockRows, count / kBlockRows, least - frame_.base,
+                    greatest - frame_.base, mask);
+  return true;
+}
+
 // The first run that reaches the row, or the last.
 uint32_t Page::find_run(uint32_t row) const {
   uint32_t run = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "engine/segment/bit_packing.h"
@@ -52,6 +53,16 @@ class Page {
   template <typename Code>
   size_t fetch(std::span<const uint32_t> rows, Code* out) const;
 
+  // Shortcuts past decoding, for whole blocks of a bit-packed page. Otherwise they do nothing, and
+  // say so. A mask has a bit for each of the `count` rows.
+
+  // The sum of the codes of `live` rows without a NULL: those in the mask, or all if there is none.
+  [[nodiscard]] std::optional<uint64_t> sum(uint32_t first_row, uint32_t count,
+                                            const uint64_t* mask, uint32_t live) const;
+  // Clears the bit of each row whose code is outside the bounds.
+  bool narrow(uint32_t first_row, uint32_t count, uint64_t least, uint64_t greatest,
+              uint64_t* mask) const;
+
   // Starts to load what fetching a row will read.
   void prefetch(uint32_t row) const {
     for (const Plane& plane : {low_, high_}) {
@@ -63,6 +74,7 @@ class Page {
   }
 
  private:
+  [[nodiscard]] bool is_one_plane(uint32_t first_row, uint32_t count) const;
   template <typename Code>
   void decode_runs(uint32_t first_row, uint32_t count, Code* out) const;
   [[nodiscard]] uint32_t find_run(uint32_t row) const;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "engine/values/code_book.h"
@@ -41,6 +42,8 @@ class Batch {
   virtual std::shared_ptr<const CodeBook> hold_code_book(int /*column*/) { return nullptr; }
   // For a column that has a book.
   virtual const uint32_t* codes(int /*column*/) { return nullptr; }
+  // The sum of those codes, if none is NULL's and that is found sooner than the codes.
+  virtual std::optional<uint64_t> sum_of_codes(int /*column*/) { return std::nullopt; }
 
   // Bounds of the column's words, found without reading its rows.
   virtual WordRange bounds(int column) { return shapes_[column].range; }

@@ -51,6 +51,36 @@ void expect_codes(const Column& column, const std::vector<uint64_t>& codes) {
   }
 }
 
+void expect_shortcuts(const std::vector<uint64_t>& codes, bool packed, bool nulls) {
+  constexpr uint32_t kRows = 5 * kBlockRows;
+  const Column column = make_column(codes);
+  const Page& page = column.page_of(0);
+  const uint64_t least = std::max<uint64_t>(std::min(codes[0], codes[1]), 1);
+  const uint64_t greatest = std::max({codes[0], codes[1], uint64_t{1}});
+  std::mt19937_64 random(1);
+  std::vector<uint64_t> mask(kRows / 64);
+  std::ranges::generate(mask, random);
+  std::vector<uint64_t> narrowed(mask.size());
+  uint64_t masked_sum = 0;
+  uint32_t live = 0;
+  for (uint32_t row = 0; row < kRows; ++row) {
+    const uint64_t bit = mask[row / 64] & uint64_t{1} << row % 64;
+    masked_sum += bit != 0 ? codes[row] : 0;
+    live += bit != 0 ? 1 : 0;
+    narrowed[row / 64] |= least <= codes[row] && codes[row] <= greatest ? bit : 0;
+  }
+  const auto if_summed = [&](uint64_t sum) {
+    return packed && !nulls ? std::optional(sum) : std::nullopt;
+  };
+  EXPECT_EQ(page.sum(0, kRows, nullptr, kRows),
+            if_summed(std::reduce(codes.begin(), codes.begin() + kRows)));
+  EXPECT_EQ(page.sum(0, kRows, mask.data(), live), if_summed(masked_sum));
+  EXPECT_FALSE(page.sum(0, kRows - 1, nullptr, kRows - 1));
+  const std::vector<uint64_t> expected = packed ? narrowed : mask;
+  EXPECT_EQ(page.narrow(0, kRows, least, greatest, mask.data()), packed);
+  EXPECT_EQ(mask, expected);
+}
+
 void expect_round_trip(const std::vector<uint64_t>& codes) {
   const Column column = make_column(codes);
   expect_codes<uint64_t>(column, codes);
@@ -66,6 +96,9 @@ TEST(Column, EveryWidthOnEveryInstructionSet) {
       SCOPED_TRACE(std::string(hwy::TargetName(target)) + ", width " + std::to_string(width));
       expect_round_trip(random_codes(2700, width, false, 1));
       expect_round_trip(random_codes(2700, width, true, 1));
+      for (const bool nulls : {false, true}) {
+        expect_shortcuts(random_codes(2700, width, nulls, 1), width <= 32, nulls);
+      }
     }
   }
   hwy::SetSupportedTargetsForTest(0);
