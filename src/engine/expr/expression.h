@@ -24,6 +24,8 @@ class Coding {
   [[nodiscard]] virtual uint32_t size() const = 0;
   // True if it serves the batches of every origin.
   [[nodiscard]] virtual bool is_universal() const { return false; }
+  // True if different numbers stand for different words.
+  [[nodiscard]] virtual bool is_one_to_one() const { return false; }
   virtual const uint32_t* encode(Batch& batch) const = 0;
   // The values, in the expression's shape, of up to kBatchRows numbers that encode() has given.
   // They are valid while both the arena and this coding are.

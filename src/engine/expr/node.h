@@ -33,6 +33,7 @@ class RangeCoding : public Coding {
 
   [[nodiscard]] uint32_t size() const override;
   [[nodiscard]] bool is_universal() const override { return true; }
+  [[nodiscard]] bool is_one_to_one() const override { return true; }
   const uint32_t* encode(Batch& batch) const override;
   Vector decode(std::span<const uint32_t> numbers, Arena& arena) const override;
 

@@ -177,11 +177,15 @@ void Aggregation::flush_array(Worker& worker) {
   if (!worker.array) {
     return;
   }
-  worker.array->read(groups_at_once_,
-                     [&](std::span<const Vector> keys, const States& states, Arena& scratch) {
-                       collect(worker, keys.data(), states.size, scratch,
-                               [&](const States& groups) { layout_.state.merge(groups, states); });
-                     });
+  ArrayTable& array = *worker.array;
+  Arena scratch;
+  for (uint32_t next = 0; next < array.size(); scratch.reset()) {
+    const States states = array.used_states(next, array.size(), groups_at_once_, {}, scratch);
+    if (states.size > 0) {
+      collect(worker, array.keys_of(states, scratch), states.size, scratch,
+              [&](const States& groups) { layout_.state.merge(groups, states); });
+    }
+  }
   worker.array.reset();
 }
 
@@ -206,6 +210,9 @@ int Aggregation::finish() {
   on_each_worker(false, [&](const Worker& worker) {
     array_states += worker.array ? ArrayTable::size_for(worker.array->codings()) : 0;
   });
+  if (array_states > kFewGroups && keep_arrays()) {
+    return static_cast<int>(arrays_.size());
+  }
   on_each_worker(array_states > kFewGroups, [this](Worker& worker) { flush_array(worker); });
   if (merge_into_one_table()) {
     return 1;
@@ -218,6 +225,41 @@ int Aggregation::finish() {
   });
   partitions_.resize(taken);
   return static_cast<int>(resources_.files.size());
+}
+
+bool Aggregation::keep_arrays() {
+  std::vector<ArrayTable*> arrays;
+  const Worker* first = nullptr;
+  bool hold_all = std::ranges::all_of(key_shapes_, key_keeps_value);
+  on_each_worker(false, [&](Worker& worker) {
+    hold_all &= worker.collector->is_complete() && worker.collector->table().size() == 0;
+    if (worker.array) {
+      first = first != nullptr ? first : &worker;
+      hold_all &= worker.feed == first->feed && worker.array->codings() == first->array->codings();
+      arrays.push_back(&*worker.array);
+    }
+  });
+  if (hold_all && std::ranges::all_of(arrays[0]->codings(), &Coding::is_one_to_one)) {
+    arrays_ = std::move(arrays);
+  }
+  return !arrays_.empty();
+}
+
+std::optional<States> Aggregation::merge_next_of_arrays(Worker& worker, Arena& scratch) {
+  ArrayTable& first = *arrays_[0];
+  for (uint32_t next = 0; (next = next_array_state_.fetch_add(kBatchRows)) < first.size();) {
+    const States used = first.used_states(next, std::min(next + kBatchRows, first.size()),
+                                          kBatchRows, std::span(arrays_).subspan(1), scratch);
+    if (used.size > 0) {
+      const States records =
+          pack(worker, {first.keys_of(used, scratch), key_shapes_.size()}, used.size, scratch);
+      for (ArrayTable* array : arrays_) {
+        layout_.state.merge(layout_.states_of(records), array->same_groups(used));
+      }
+      return records;
+    }
+  }
+  return std::nullopt;
 }
 
 // Frees the workers whose groups it has moved, even if the first one's table then overflows.
@@ -250,6 +292,9 @@ bool Aggregation::merge_into_one_table() {
 }
 
 std::optional<States> Aggregation::next(int worker_number, Arena& scratch) {
+  if (!arrays_.empty()) {
+    return merge_next_of_arrays(worker_at(worker_number), scratch);
+  }
   if (partitions_.empty() && worker_number != 0) {
     return std::nullopt;
   }

@@ -2,7 +2,8 @@
 //
 // A worker adds rows to an array when the keys have few enough numbers, and else to its collector;
 // an array's groups go to the collector too when its codings end. If the groups are few, one table
-// then takes them all. Otherwise each worker merges one partition after another.
+// then takes them all. Otherwise each worker merges one partition after another. Large arrays that
+// hold all groups, each in one place, are merged directly.
 #pragma once
 
 #include <atomic>
@@ -62,6 +63,8 @@ class Aggregation {
   template <typename Fill>
   void collect(Worker& worker, const Vector* keys, uint32_t size, Arena& scratch, const Fill& fill);
   void on_each_worker(bool in_parallel, const std::function<void(Worker&)>& action);
+  bool keep_arrays();
+  std::optional<States> merge_next_of_arrays(Worker& worker, Arena& scratch);
   bool merge_into_one_table();
   bool merge_next_partition(Worker& worker);
 
@@ -74,6 +77,8 @@ class Aggregation {
   std::vector<std::unique_ptr<Worker>> workers_;
   std::vector<std::unique_ptr<Partitions>> partitions_;  // of all workers, after finish()
   std::atomic<uint32_t> next_partition_{0};
+  std::vector<ArrayTable*> arrays_;  // of all workers, if finish() has kept them
+  std::atomic<uint32_t> next_array_state_{0};
 };
 
 }  // namespace olap

@@ -1,7 +1,6 @@
 #include "engine/group/array_table.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "engine/group/kernels.h"
@@ -45,27 +44,28 @@ States ArrayTable::find(Batch& batch) {
   return {states_.as<int64_t>(), offsets, rows, &blobs_};
 }
 
-void ArrayTable::read(uint32_t at_once, const Visit& visit) {
-  Arena scratch;
-  std::array<uint32_t, kBatchRows> offsets;  // NOLINT(*-member-init): filled before each use
-  const int64_t* const used = states_.as<int64_t>() + used_word_;
+States ArrayTable::used_states(uint32_t& next, uint32_t end, uint32_t most,
+                               std::span<ArrayTable* const> twins, Arena& scratch) {
+  checkpoint();
+  auto* offsets = scratch.allocate<uint32_t>(most);
+  const int64_t* const own = states_.as<int64_t>() + used_word_;
   const uint32_t stride = stride_;
-  const uint32_t end = size_ * stride;
-  for (uint32_t offset = 0; offset < end;) {
-    checkpoint();
-    uint32_t count = 0;
-    for (; offset < end && count < at_once; offset += stride) {
-      offsets[count] = offset;
-      count += used[offset] != 0 ? 1 : 0;
+  uint32_t count = 0;
+  uint32_t number = next;
+  for (; number < end && count < most; ++number) {
+    const uint32_t offset = number * stride;
+    int64_t used = own[offset];
+    for (const ArrayTable* twin : twins) {
+      used |= twin->states_.as<int64_t>()[offset + used_word_];
     }
-    if (count > 0) {
-      scratch.reset();
-      visit_groups({states_.as<int64_t>(), offsets.data(), count, &blobs_}, visit, scratch);
-    }
+    offsets[count] = offset;
+    count += used != 0 ? 1 : 0;
   }
+  next = number;
+  return {states_.as<int64_t>(), offsets, count, &blobs_};
 }
 
-void ArrayTable::visit_groups(const States& groups, const Visit& visit, Arena& scratch) const {
+const Vector* ArrayTable::keys_of(const States& groups, Arena& scratch) const {
   auto* keys = scratch.allocate<Vector>(codings_.size());
   uint32_t weight = stride_;
   for (size_t key = 0; key < codings_.size(); ++key) {
@@ -78,7 +78,7 @@ void ArrayTable::visit_groups(const States& groups, const Visit& visit, Arena& s
     keys[key] = codings_[key]->decode({numbers, groups.size}, scratch);
     weight *= size;
   }
-  visit({keys, codings_.size()}, groups, scratch);
+  return keys;
 }
 
 }  // namespace olap

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -16,8 +15,6 @@ using Codings = std::vector<std::shared_ptr<const Coding>>;
 // For one thread, and for as long as the codings hold.
 class ArrayTable {
  public:
-  using Visit = std::function<void(std::span<const Vector> keys, const States&, Arena& scratch)>;
-
   // The number of states that the codings need, or kUnknownCount if one is missing or they are
   // far too many.
   static uint64_t size_for(const Codings& codings);
@@ -30,13 +27,19 @@ class ArrayTable {
 
   States find(Batch& batch);
 
-  // Calls `visit` for the groups that have rows, with at most `at_once` of them, which is no more
-  // than kBatchRows. Several of them may have the same key.
-  void read(uint32_t at_once, const Visit& visit);
+  [[nodiscard]] uint32_t size() const { return size_; }
+
+  // Of the states from `next` up to `end`, the first `most` that have rows here or in one of the
+  // `twins`, which have the same codings. Moves `next` past them. Several may have the same key.
+  States used_states(uint32_t& next, uint32_t end, uint32_t most,
+                     std::span<ArrayTable* const> twins, Arena& scratch);
+  [[nodiscard]] const Vector* keys_of(const States& groups, Arena& scratch) const;
+  // This table's states of a twin's groups.
+  States same_groups(const States& groups) {
+    return {states_.as<int64_t>(), groups.offsets, groups.size, &blobs_};
+  }
 
  private:
-  void visit_groups(const States& groups, const Visit& visit, Arena& scratch) const;
-
   Codings codings_;
   uint32_t size_;
   bool marks_rows_;  // in a word of its own after the state
