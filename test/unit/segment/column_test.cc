@@ -55,8 +55,8 @@ void expect_shortcuts(const std::vector<uint64_t>& codes, bool packed, bool null
   constexpr uint32_t kRows = 5 * kBlockRows;
   const Column column = make_column(codes);
   const Page& page = column.page_of(0);
-  const uint64_t least = std::max<uint64_t>(std::min(codes[0], codes[1]), 1);
-  const uint64_t greatest = std::max({codes[0], codes[1], uint64_t{1}});
+  const uint64_t least = column.book().max_code / 3 + 1;
+  const uint64_t greatest = column.book().max_code / 3 * 2 + 1;
   std::mt19937_64 random(1);
   std::vector<uint64_t> mask(kRows / 64);
   std::ranges::generate(mask, random);
