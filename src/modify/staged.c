@@ -8,7 +8,7 @@
 typedef struct StagedRequest
 {
 	int level;                    /* of the subtransaction that has it stored, or 0 */
-	const UpsertOutcome *outcome; /* or else it is a chunk or a segment */
+	UpsertOutcome *outcome; /* or else it is a chunk or a segment */
 	bool is_chunk;
 	OlapWriteChunk chunk;
 	OlapNewSegment segment;
@@ -58,7 +58,7 @@ staged_serve_writes(Job *job, StagedSegments *staged)
 }
 
 void
-staged_add_outcome(StagedSegments *staged, const UpsertOutcome *outcome)
+staged_add_outcome(StagedSegments *staged, UpsertOutcome *outcome)
 {
 	add_request(staged)->outcome = outcome;
 }

@@ -17,7 +17,7 @@ typedef struct StagedSegments
 extern void staged_serve_writes(Job *job, StagedSegments *staged);
 
 /* The outcome is in the staged memory. */
-extern void staged_add_outcome(StagedSegments *staged, const UpsertOutcome *outcome);
+extern void staged_add_outcome(StagedSegments *staged, UpsertOutcome *outcome);
 
 /* Stores all that is not stored, in the current subtransaction. */
 extern void staged_store(StagedSegments *staged, SegmentSink *sink);

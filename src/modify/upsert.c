@@ -10,11 +10,13 @@
 #include "modify/deleter.h"
 #include "modify/tombstones.h"
 #include "modify/upsert.h"
+#include "store/deltas.h"
 #include "store/segments.h"
 
 typedef struct BeatenRows
 {
 	int64 segment_id;
+	int64 segment_rows;
 	size_t count;
 	uint32 rows[FLEXIBLE_ARRAY_MEMBER];
 } BeatenRows;
@@ -25,6 +27,7 @@ struct UpsertOutcome
 	MemoryContext memory;
 	List *beaten;
 	TombstoneChanges tombstones;
+	bool was_stored;
 };
 
 /* One job. */
@@ -34,6 +37,7 @@ typedef struct Contest
 	Job *job;
 	Snapshot snapshot;
 	Snapshot latest; /* NULL unless the job also reads segments that `snapshot` does not see */
+	const SegmentList *list;
 	OlapKeyedTable table;
 	UpsertOutcome *outcome;
 	TombstoneScan *tombstones;
@@ -93,6 +97,8 @@ note_change(Contest *contest, const OlapKeyRequest *request)
 		BeatenRows *beaten = MemoryContextAllocHuge(outcome->memory, sizeof(BeatenRows) + size);
 
 		beaten->segment_id = contest->table.segments[request->segment].id;
+		beaten->segment_rows =
+			contest->list->infos[segment_list_find(contest->list, beaten->segment_id)].row_count;
 		beaten->count = request->row_count;
 		memcpy(beaten->rows, request->rows, size);
 		outcome->beaten = lappend(outcome->beaten, beaten);
@@ -159,6 +165,7 @@ begin_contest(const Upserter *upserter, bool decides)
 
 	const SegmentList *list = segment_list_read(table, contest->snapshot);
 
+	contest->list = list;
 	keyed->table = &table->stored;
 	keyed->key = upserter->key->engine;
 	keyed->segments = segments_with_rows(list, NULL, &keyed->segment_count);
@@ -212,6 +219,27 @@ upsert_decide(const Upserter *upserter)
 	return run_to_outcome(upserter, contest);
 }
 
+/* For rows that were just found in the latest list: no conflict or merge has to be looked for. */
+static void
+add_deltas(const UpsertOutcome *outcome)
+{
+	ListCell *cell;
+
+	foreach(cell, outcome->beaten)
+	{
+		const BeatenRows *beaten = lfirst(cell);
+		RowBits rows = row_bits_none(beaten->segment_id, beaten->segment_rows);
+
+		CHECK_FOR_INTERRUPTS();
+		if (beaten->rows[beaten->count - 1] >= rows.row_count)
+			codec_report_damage();
+		for (size_t i = 0; i < beaten->count; i++)
+			row_bits_add(&rows, beaten->rows[i]);
+		delta_add(outcome->upserter->key->table, &rows, outcome->upserter->command);
+		pfree(rows.words);
+	}
+}
+
 static void
 delete_beaten_rows(const UpsertOutcome *outcome)
 {
@@ -241,10 +269,13 @@ delete_beaten_rows(const UpsertOutcome *outcome)
 }
 
 void
-upsert_store(const UpsertOutcome *outcome)
+upsert_store(UpsertOutcome *outcome)
 {
-	if (outcome->beaten != NIL)
+	if (!IsolationUsesXactSnapshot() && !outcome->was_stored)
+		add_deltas(outcome);
+	else if (outcome->beaten != NIL)
 		delete_beaten_rows(outcome);
+	outcome->was_stored = true;
 	tombstones_store(outcome->upserter->key->table, &outcome->tombstones,
 					 outcome->upserter->command);
 }

@@ -25,7 +25,7 @@ typedef struct UpsertOutcome UpsertOutcome;
 extern UpsertOutcome *upsert_decide(const Upserter *upserter);
 
 /* Can be repeated after its subtransaction has been rolled back. */
-extern void upsert_store(const UpsertOutcome *outcome);
+extern void upsert_store(UpsertOutcome *outcome);
 
 /*
  * Whether the key of `row`, which has its hash, has a stored or a buffered row. If so, and if they

@@ -90,7 +90,18 @@ void KeyIndex::find(std::span<const uint32_t> hashes, std::vector<Match>& matche
   const uint32_t* starts = starts_;
   const uint16_t* tags = tags_;
   const uint32_t row_count = row_count_;
+  // The processor's own prefetching follows only probes that lie close together.
+  const size_t last_prefetching =
+      hashes.size() < layout.bucket_count() && hashes.size() > 2 * kPrefetchRows
+          ? hashes.size() - 2 * kPrefetchRows
+          : 0;
   for_each_index(hashes.size(), [&](uint32_t probe) {
+    if (probe < last_prefetching) {
+      start_fetch(starts + layout.bucket_of(hashes[probe + 2 * kPrefetchRows]));
+      const uint16_t* ahead = tags + starts[layout.bucket_of(hashes[probe + kPrefetchRows])];
+      start_fetch(ahead);
+      start_fetch(ahead + kTagsAtOnce - 1);
+    }
     const uint32_t hash = hashes[probe];
     const auto tag = static_cast<uint16_t>(hash);
     const uint32_t bucket = layout.bucket_of(hash);
