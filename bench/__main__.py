@@ -102,6 +102,7 @@ def save(part: str, report: Report, workspace: Workspace) -> None:
         "cores": os.cpu_count(),
         "versions": {name: version(name) for name in ("duckdb", "chdb-core")},
     }
+    workspace.directory.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(results, indent=1) + "\n")
     folder = REPOSITORY / "docs" if workspace.rows == DEFAULT_ROWS else workspace.directory
     if part == "leaf_rows":

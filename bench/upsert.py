@@ -21,6 +21,8 @@ ROW = """(i * 2654435761 % 2147483647) * 2147483647 + i * 40503 % 2147483647, {v
 # Each round writes a tenth as many rows as there are keys at first.
 ROUNDS = ("one statement", "statements of 10,000")
 SMALL_STATEMENT_ROWS = 10_000
+# These shorten the building of the heap table. The timed statements are logged all the same.
+QUICK_SETUP = {"maintenance_work_mem": "1GB", "wal_level": "minimal", "max_wal_senders": 0}
 
 
 def stage(db: Connection, name: str, numbers: str, version: int) -> None:
@@ -29,10 +31,10 @@ def stage(db: Connection, name: str, numbers: str, version: int) -> None:
     db.execute(f"VACUUM ANALYZE {name}")
 
 
-def stage_round(db: Connection, number: int, keys: int) -> list[str]:
-    """Queries for the round's rows. Every fifth replaces an old one, from all over the table."""
+def stage_round(db: Connection, number: int, keys: int, spacing: int = 50) -> list[str]:
+    """Queries for the round's rows. Every fifth replaces an old one; by default, from anywhere."""
     count = keys // 10
-    old = f"(j / 5 * 2654435761 % {count // 5}) * 50 + {number}"
+    old = f"(j / 5 * 2654435761 % {count // 5}) * {spacing} + {number}"
     numbers = (
         f"SELECT CASE j % 5 WHEN 0 THEN {old} ELSE {keys + number * count} + j END"
         f" FROM generate_series(0::bigint, {count - 1}) j"
@@ -52,9 +54,8 @@ def stage_round(db: Connection, number: int, keys: int) -> list[str]:
 def load(db: Connection, keys: int) -> None:
     stage(db, "first", f"SELECT generate_series(0::bigint, {keys - 1})", 0)
     db.execute(f"CREATE FOREIGN TABLE appended ({COLUMNS}) SERVER olap")
-    for name, limit in {"appended": keys, "keyed": keys, "fewer_keys": keys // 4}.items():
-        if name != "appended":
-            db.execute(f"CREATE FOREIGN TABLE {name} ({COLUMNS}) SERVER olap OPTIONS ({KEYED})")
+    for name, limit in {"keyed": keys, "fewer_keys": keys // 4}.items():
+        db.execute(f"CREATE FOREIGN TABLE {name} ({COLUMNS}) SERVER olap OPTIONS ({KEYED})")
         db.execute(f"INSERT INTO {name} SELECT * FROM first LIMIT {limit}")
         db.execute(f"SELECT olap.seal('{name}')")
     db.execute("ALTER TABLE first RENAME TO heap")
@@ -84,21 +85,23 @@ def measure_rates(db: Connection, keys: int, report: Report) -> None:
         report.wrong_answers.append("the totals after the upserts")
 
 
-def measure_memory(cluster: Cluster, report: Report) -> None:
+def measure_memory(cluster: Cluster, keys: int, report: Report) -> None:
+    with cluster.connect("upsert") as db:
+        # Its old keys are in both tables.
+        stage_round(db, 2, keys, spacing=12)
     peaks = []
     for table, name in {"fewer_keys": "a quarter of the keys", "keyed": "all keys"}.items():
         with cluster.connect("upsert") as db:
-            peaks.append(peak_private_mb(db, f"INSERT INTO {table} TABLE round_0"))
+            peaks.append(peak_private_mb(db, f"INSERT INTO {table} TABLE round_2"))
         report.add(f"MB with {name}", peaks[-1], 0, 0)
     report.target("memory with four times the keys", peaks[1] / peaks[0], at_most=1.25)
 
 
 def measure(workspace: Workspace) -> Report:
-    settings = SERVER_SETTINGS | {"maintenance_work_mem": "1GB", "autovacuum": "off"}
-    with Cluster(workspace.installation, settings) as cluster:
+    with Cluster(workspace.installation, SERVER_SETTINGS | QUICK_SETUP) as cluster:
         db = cluster.create_database("upsert")
         load(db, workspace.rows)
         report = Report("upsert", ["upsert", "append", "heap"])
         measure_rates(db, workspace.rows, report)
-        measure_memory(cluster, report)
+        measure_memory(cluster, workspace.rows, report)
     return report

@@ -7,7 +7,7 @@
 
 typedef struct StagedRequest
 {
-	int level;                    /* of the subtransaction that has it stored, or 0 */
+	int level;              /* of the subtransaction that has it stored, or 0 */
 	UpsertOutcome *outcome; /* or else it is a chunk or a segment */
 	bool is_chunk;
 	OlapWriteChunk chunk;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
+#include <numeric>
 #include <vector>
 
 #include "engine/runtime/error.h"
@@ -14,7 +16,9 @@
 namespace olap {
 namespace {
 
-constexpr size_t kLeastParallelKeys = 16384;
+constexpr size_t kPileRows = 4096;
+constexpr int kMostPileBits = 10;
+constexpr size_t kLeastParallelProbes = 65536;
 
 enum class Fate : uint8_t { kNew, kReplaces, kLoses };
 
@@ -40,34 +44,62 @@ class Upsert {
  private:
   using Terms = std::vector<OlapValue>;
 
+  // Rows are dealt into piles by their hashes' leading bits, so that each sorts within the cache.
   void choose_contenders() {
     const size_t count = removed_.size();
-    const Buffer buffer(2 * count * sizeof(KeyedItem));
-    const std::span items(buffer.as<KeyedItem>(), count);
+    const int bits = std::min<int>(std::bit_width(count / kPileRows), kMostPileBits);
+    const auto pile_of = [bits](uint32_t hash) { return (uint64_t{hash} << bits) >> 32; };
+    std::vector<uint32_t> ends(size_t{1} << bits);
     for_each_index(count, [&](uint32_t row) {
       const int64_t word = rules_.hash_word(*writer_, row);
-      items[row] = {static_cast<uint32_t>(word), row};
+      ++ends[pile_of(word)];
       has_deletions_ |= (word & OLAP_DELETES_KEY) != 0;
     });
-    radix_sort(items, items.data() + count);
-    hashes_.reserve(count);
-    rows_.reserve(count);
+    std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), uint32_t{0});
+    hashes_.resize(count);
+    rows_.resize(count);
+    for_each_index(count, [&](uint32_t row) {
+      const auto hash = static_cast<uint32_t>(rules_.hash_word(*writer_, row));
+      const uint32_t place = ends[pile_of(hash)]++;
+      hashes_[place] = hash;
+      rows_[place] = row;
+    });
+
+    std::vector<KeyedItem> items;
+    size_t chosen = 0;
+    for (size_t pile = 0, start = 0; pile < ends.size(); start = ends[pile++]) {
+      const size_t size = ends[pile] - start;
+      items.resize(std::max(items.size(), 2 * size));
+      for (size_t i = 0; i < size; ++i) {
+        items[i] = {hashes_[start + i], rows_[start + i]};
+      }
+      radix_sort({items.data(), size}, items.data() + size);
+      chosen = choose_among({items.data(), size}, chosen);
+    }
+    hashes_.resize(chosen);
+    rows_.resize(chosen);
+  }
+
+  // Adds to the `chosen` contenders, and returns how many there are then.
+  size_t choose_among(std::span<const KeyedItem> sorted, size_t chosen) {
     Terms terms(2 * rules_.width());
-    for_each_index(count, [&](size_t i) {
-      const auto hash = static_cast<uint32_t>(items[i].key);
-      if (hashes_.empty() || hashes_.back() != hash || !meets_contender(items[i].item, terms)) {
-        hashes_.push_back(hash);
-        rows_.push_back(uint32_t{items[i].item});
+    for_each_index(sorted.size(), [&](size_t i) {
+      const auto hash = static_cast<uint32_t>(sorted[i].key);
+      const uint32_t row = sorted[i].item;
+      if (chosen == 0 || hashes_[chosen - 1] != hash || !meets_contender(row, chosen, terms)) {
+        hashes_[chosen] = hash;
+        rows_[chosen++] = row;
       }
     });
+    return chosen;
   }
 
   // For a row with the hash of the last contender. False if its key has none yet.
-  bool meets_contender(uint32_t row, Terms& terms) {
+  bool meets_contender(uint32_t row, size_t chosen, Terms& terms) {
     OlapValue* earlier = terms.data();
     OlapValue* later = earlier + rules_.width();
     rules_.read_terms(*writer_, row, later);
-    for (size_t i = rows_.size(); i-- > 0 && hashes_[i] == hashes_.back();) {
+    for (size_t i = chosen; i-- > 0 && hashes_[i] == hashes_[chosen - 1];) {
       rules_.read_terms(*writer_, rows_[i], earlier);
       if (rules_.same_key(earlier, later)) {
         removed_[rules_.later_wins(earlier, later) ? std::exchange(rows_[i], row) : row] = 1;
@@ -104,8 +136,11 @@ class Upsert {
       std::vector<uint32_t> rows(matches.size());
       std::ranges::transform(matches, rows.begin(), [&](auto match) { return rows_[match.probe]; });
       buffered.resize(matches.size() * width);
-      for (size_t i = 0; i < rows.size(); ++i) {
-        rules_.read_terms(*writer_, rows[i], &buffered[i * width]);
+      for (size_t term = 0; term < width; ++term) {
+        const int column = rules_.columns()[term].position;
+        for (size_t i = 0; i < rows.size(); ++i) {
+          buffered[i * width + term] = writer_->value(column, rows[i]);
+        }
       }
       for (size_t i = 0; i < matches.size(); ++i) {
         if (rules_.same_key(stored + i * width, &buffered[i * width])) {
@@ -117,7 +152,8 @@ class Upsert {
 
   // A key is in one segment at most, so no two threads decide one fate.
   void meet_segments() {
-    const int workers = rows_.size() < kLeastParallelKeys ? 1 : keyed_.segment_count;
+    const int workers =
+        rows_.size() * keyed_.segment_count < kLeastParallelProbes ? 1 : keyed_.segment_count;
     std::atomic<int> next{0};
     run_parallel(std::clamp(workers, 1, settings().max_threads), [&](int /*worker*/) {
       for (int position = next++; position < keyed_.segment_count; position = next++) {
