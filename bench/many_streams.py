@@ -39,11 +39,14 @@ class Fleet:
     databases: list[Connection]
 
     def create_tables(self) -> None:
-        for number, topic in enumerate(TOPICS):
-            self.databases[number % DATABASES].execute(
-                f"CREATE FOREIGN TABLE {topic} ({FIVE_COLUMNS}) SERVER kafka"
-                f" OPTIONS (topic '{topic}', time_column 'ts')"
-            )
+        """A database's streams all start at once."""
+        for number, db in enumerate(self.databases):
+            with db.transaction():
+                for topic in TOPICS[number::DATABASES]:
+                    db.execute(
+                        f"CREATE FOREIGN TABLE {topic} ({FIVE_COLUMNS}) SERVER kafka"
+                        f" OPTIONS (topic '{topic}', time_column 'ts')"
+                    )
 
     def total(self, query: str) -> int:
         return sum(int(db.value(query) or 0) for db in self.databases)

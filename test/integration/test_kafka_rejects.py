@@ -91,7 +91,8 @@ def test_a_flood_stops_the_stream_at_max_rejected(kafka, db):
 
 
 def test_offsets_stand_still_while_the_disk_is_full(kafka, db):
-    kafka.create_topic("ev")
+    kafka.create_topics(["ev", "other"])
+    create_stream(db, kafka, name="other")
     db.execute(
         """CREATE TABLE disk AS SELECT false AS is_full;
            CREATE FUNCTION write() RETURNS bool LANGUAGE plpgsql AS $$ BEGIN
@@ -105,9 +106,11 @@ def test_offsets_stand_still_while_the_disk_is_full(kafka, db):
     db.execute("UPDATE disk SET is_full = true")
     kafka.produce("ev", events(101, 200))
     wait_until(lambda: status(db, "last_error") == "disk_full", "the failure to show")
+    kafka.produce("other", events(1, 10))
+    assert count_once(db, "other") == 10
     assert [status(db, c) for c in ("state", "next_offset", "rejected")] == ["retrying", 100, 0]
     db.execute("UPDATE disk SET is_full = false")
-    assert count_once(db) == 200
+    assert (count_once(db), status(db, "last_error")) == (200, None)
 
 
 def test_only_the_owner_steers(db, connect, broker):

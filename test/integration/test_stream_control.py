@@ -166,3 +166,21 @@ def test_the_worker_is_the_owner_and_only_the_owner_sees_rejects(db, connect, br
     catch_up(reader)
     assert reader.rows(seen) == [(1, 0)]
     assert connect("stream_owner").rows(seen) == [(1, 1)]
+
+
+def test_max_concurrent_seals_holds_across_databases(new_cluster):
+    cluster = new_cluster({"olap.max_concurrent_seals": 1})
+    one, two = (cluster.create_database(name) for name in ("one", "two"))
+    for db, age in ((two, "1 h"), (one, "2 s")):
+        db.execute(f"CREATE FOREIGN TABLE t (k int) SERVER olap OPTIONS (seal_after '{age}')")
+        db.execute("INSERT INTO t VALUES (1), (2)")
+    # A seal cannot end while another transaction deletes from its table.
+    with one.transaction():
+        one.execute("DELETE FROM t WHERE k = 1")
+        wait_until(lambda: two.rows("SELECT FROM pg_locks WHERE NOT granted"), "the first seal")
+        two.execute("ALTER FOREIGN TABLE t OPTIONS (SET seal_after '1 ms')")
+        two.execute("SELECT pg_sleep(1.5)")
+        assert two.value("SELECT state FROM olap.segments") == "open"
+        two.execute("ALTER SYSTEM SET olap.max_concurrent_seals = 2")
+        two.execute("SELECT pg_reload_conf()")
+        wait_until(lambda: two.value("SELECT state FROM olap.segments") == "sealed", "a seal", 20)

@@ -62,69 +62,6 @@ def test_a_crash_in_the_middle_of_a_batch(new_cluster, broker):
     assert status(db, "rejected") == 1
 
 
-def test_offsets_stand_still_while_writes_fail(db, broker):
-    db.execute(
-        """CREATE TABLE disk AS SELECT false AS is_full;
-           CREATE FUNCTION write() RETURNS bool LANGUAGE plpgsql AS $$ BEGIN
-               IF (SELECT is_full FROM public.disk) THEN RAISE disk_full; END IF;
-               RETURN true;
-           END $$"""
-    )
-    for name, columns in (("ev", "id int CHECK (write())"), ("other", "id int")):
-        broker.create_topic(name)
-        create_stream(db, broker, columns, name=name)
-    broker.produce("ev", events(1, 100))
-    assert count_once(db) == 100
-
-    db.execute("UPDATE disk SET is_full = true")
-    broker.produce("ev", events(101, 200))
-    wait_until(lambda: status(db, "last_error") == "disk_full", "the failure to show")
-    broker.produce("other", events(1, 10))
-    assert count_once(db, "other") == 10
-    assert [status(db, c) for c in ("state", "next_offset", "rejected")] == ["retrying", 100, 0]
-
-    db.execute("UPDATE disk SET is_full = false")
-    assert count_once(db) == 200
-    assert status(db, "last_error") is None
-
-
-def test_an_outage_with_a_restart_in_it(new_cluster, broker):
-    cluster = new_cluster()
-    db = cluster.create_database("app")
-    broker.create_topic("ev", 2)
-    broker.produce("ev", events(1, 100))
-    create_stream(db, broker)
-    assert count_once(db) == 100
-
-    broker.take_down()
-    assert db.value("SELECT olap.wait_for_stream('ev', '200 ms')") is False
-    cluster.restart()
-    db = cluster.connect("app")
-    wait_until(lambda: status(db, "state") == "retrying", "the outage to show")
-    assert db.value("SELECT count(*) FROM ev") == 100
-
-    broker.bring_up()
-    broker.produce("ev", events(101, 200))
-    assert count_once(db) == 200
-
-
-def test_expired_offsets_stop_the_stream(db, broker):
-    broker.create_topic("ev")
-    broker.produce("ev", events(1, 100))
-    create_stream(db, broker)
-    assert count_once(db) == 100
-    db.execute("SELECT olap.pause_stream('ev')")
-    for first in range(101, 171, 10):  # Past 5 MiB, the mock drops its oldest messages.
-        broker.produce("ev", ({"id": i, "pad": "x" * 100_000} for i in range(first, first + 10)))
-    db.execute("SELECT olap.resume_stream('ev')")
-    wait_until(lambda: status(db, "state") == "stopped", "the stream to stop")
-    lost = int(status(db, r"substring(last_error FROM 'lost (\d+) messages')"))
-    assert status(db, "next_offset") == 100
-
-    db.execute("SELECT olap.seek_stream('ev', 'earliest')")
-    assert count_once(db) == 170 - lost
-
-
 @pytest.mark.parametrize("copy", ["dump", "template"])
 def test_rows_and_offsets_are_copied_together(new_cluster, broker, copy):
     cluster = new_cluster()

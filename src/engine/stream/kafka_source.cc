@@ -45,6 +45,7 @@ class Fetches {
 
   // Into the partition's own queue, for take_first.
   void start(int32_t partition, int64_t offset) {
+    discard_leftovers(partition);
     check(rd_kafka_consume_start(topic_.get(), partition, offset) == 0);
     started_.insert(partition);
   }
@@ -55,11 +56,17 @@ class Fetches {
     if (event) {
       rd_kafka_consume_stop(topic_.get(), partition);
       started_.erase(partition);
+      discard_leftovers(partition);
     }
     return event;
   }
 
  private:
+  // Until a read drops them, they make the queue look full, and the next fetch wait for a second.
+  void discard_leftovers(int32_t partition) {
+    const KafkaEvent none(rd_kafka_consume(topic_.get(), partition, 0));
+  }
+
   void check(bool succeeded) const {
     if (!succeeded) {
       throw Error(sqlstate::kIoError, "cannot read topic \"" + name_ +
