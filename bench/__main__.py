@@ -12,7 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from bench import chart, leaf_rows, many_streams, scaling, serving, storage, streaming, upsert
+from bench import chart, leaf_rows, many_streams, scaling, serving, storage, streaming, tpch, upsert
 from bench.report import Report, readable
 from bench.suites import SUITES, read_suite, run_suite
 from bench.workspace import Workspace
@@ -37,8 +37,8 @@ MEASUREMENTS = {
     "growth": scaling.growth,
     "leaf_rows": leaf_rows.measure,
 }
-PARTS = [*SUITES, *MEASUREMENTS]
-ON_DEMAND = ["join", "growth", "leaf_rows", "soak"]
+PARTS = [*SUITES, *MEASUREMENTS, "tpch"]
+ON_DEMAND = ["tpch", "growth", "leaf_rows", "soak"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -63,6 +63,7 @@ def parse_arguments() -> argparse.Namespace:
         )
     parser.add_argument("--rows", type=int, default=DEFAULT_ROWS)
     parser.add_argument("--soak-seconds", type=int, default=900)
+    parser.add_argument("--scale", type=float, default=1, help="of TPC-H (%(default)s)")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument(
         "--work",
@@ -76,7 +77,7 @@ def parse_arguments() -> argparse.Namespace:
     for given, known in (
         (arguments.parts, PARTS),
         (arguments.systems + arguments.reload, SYSTEM_NAMES),
-        (arguments.queries, [query for suite in SUITES for query in read_suite(suite)]),
+        (arguments.queries, [*(q for suite in SUITES for q in read_suite(suite)), *tpch.queries()]),
     ):
         if unknown := set(given) - set(known):
             parser.error(f"{unknown.pop()} is not one of {', '.join(known)}")
@@ -86,6 +87,8 @@ def parse_arguments() -> argparse.Namespace:
 def run_part(part: str, workspace: Workspace, arguments: argparse.Namespace) -> Report:
     if part in MEASUREMENTS:
         return MEASUREMENTS[part](workspace)
+    if part == "tpch":
+        return tpch.measure(workspace, arguments.scale, arguments.queries)
     others = arguments.systems or (["clickhouse", "heap"] if part == "lookup" else ["clickhouse"])
     names = [name for name in SYSTEM_NAMES if name in ("duckdb", "olap", *others)]
     return run_suite(part, [workspace.system(name) for name in names], arguments.queries)

@@ -7,7 +7,7 @@ import time
 from decimal import Decimal
 from pathlib import Path
 from statistics import geometric_mean
-from typing import Any
+from typing import Any, Protocol
 
 from bench.report import Report
 from bench.systems import Rows, System
@@ -19,16 +19,22 @@ SECONDS_PER_QUERY = 3
 BASIC_QUERIES = ["sums", "filtered_sum", "by_country", "by_customer"]
 # olap's time over the faster peer's.
 MEAN_RATIO_TARGETS = {"scan": 0.7, "scan_variants": 0.7, "lookup": 0.08, "cube": 0.1}
+MEAN_RATIO_TARGETS |= {"join": 0.6, "join_variants": 0.6}
 WORST_RATIO_TARGETS = {"scan": 1.5, "scan_variants": 1.5, "lookup": 0.5}
+WORST_RATIO_TARGETS |= {"join": 1.5, "join_variants": 1.5}
 
 
-def read_suite(suite: str) -> dict[str, dict[str, str]]:
+def read_queries(path: Path) -> dict[str, dict[str, str]]:
     """Maps each query's name to its text ('sql') and any per-system spelling of it."""
     queries = {}
-    for block in SUITES[suite].read_text().split("-- name: ")[1:]:
+    for block in path.read_text().split("-- name: ")[1:]:
         name, sql, *_ = block.splitlines()
         queries[name] = {"sql": sql} | dict(re.findall(r"^-- (\w+): (.*)$", block, re.MULTILINE))
     return queries
+
+
+def read_suite(suite: str) -> dict[str, dict[str, str]]:
+    return read_queries(SUITES[suite])
 
 
 def suite_queries(suite: str) -> dict[str, str]:
@@ -53,16 +59,20 @@ def same_rows(left: Rows, right: Rows) -> bool:
     )
 
 
-def timed(system: System, sql: str) -> tuple[float, Rows]:
+class Queried(Protocol):
+    def query(self, sql: str) -> Rows: ...
+
+
+def timed(system: Queried, sql: str) -> tuple[float, Rows]:
     """One run's milliseconds, and its answer."""
     start = time.perf_counter()
     rows = system.query(sql)
     return (time.perf_counter() - start) * 1000, rows
 
 
-def best_time(system: System, sql: str) -> tuple[float, Rows]:
+def best_time(system: Queried, sql: str, seconds: float = SECONDS_PER_QUERY) -> tuple[float, Rows]:
     """The best of several runs after a warm-up."""
-    deadline = time.perf_counter() + SECONDS_PER_QUERY
+    deadline = time.perf_counter() + seconds
     system.query(sql)
     runs = [timed(system, sql)]
     while len(runs) < RUNS and time.perf_counter() < deadline:

@@ -53,11 +53,11 @@ class Workspace:
 
     @cached_property
     def heap(self) -> Heap:
-        return self._open("heap", lambda folder, fresh: Heap(self._start(folder), fresh))
+        return self._open("heap", lambda folder, fresh: Heap(self.start_cluster(folder), fresh))
 
     @cached_property
     def olap(self) -> Olap:
-        return self._open("olap", lambda folder, fresh: Olap(self._start(folder), fresh))
+        return self._open("olap", lambda folder, fresh: Olap(self.start_cluster(folder), fresh))
 
     def system(self, name: str) -> System:
         opened: System = getattr(self, name)
@@ -84,7 +84,7 @@ class Workspace:
             db.execute(f"COPY {table} TO '{self._data / table}.csv' (HEADER false)")
         (self._data / "complete").touch()
 
-    def _start(self, folder: Path) -> Cluster:
+    def start_cluster(self, folder: Path) -> Cluster:
         cluster = Cluster(self.installation, SERVER_SETTINGS, directory=folder)
         return self.cleanup.enter_context(cluster)
 

@@ -7,6 +7,7 @@
 
 #include "executor/aggregate_call.h"
 #include "executor/canonical_keys.h"
+#include "executor/sides.h"
 #include "expression/collation.h"
 #include "expression/opaque_order.h"
 
@@ -216,6 +217,32 @@ discard_rows(const OlapPlan *input)
 	return plan;
 }
 
+static const OlapJoin *
+build_join(const Builder *builder, const PlanStep *step)
+{
+	OlapJoin *join = palloc(sizeof(OlapJoin));
+	const OlapExpr **keys = palloc(list_length(step->expressions) * sizeof(OlapExpr *));
+
+	for (int i = 0; i < list_length(step->expressions); i++)
+	{
+		Expr *key = list_nth(step->expressions, i);
+
+		keys[i] = translate(builder, key);
+		if (join_key_is_canonical(exprType((Node *) key)))
+			keys[i] = olap_translate_canonical(builder->translator, keys[i], exprType((Node *) key));
+	}
+	*join = (OlapJoin){
+		.kind = step->join.kind,
+		.side = builder->shut ? EMPTY_SIDE : list_length(step_list(step->input, OLAP_PLAN_JOIN)),
+		.input_columns = step->join.input_columns,
+		.keys = {.items = keys, .count = list_length(step->expressions)},
+		.side_types = side_engine_types(&step->join),
+		.side_width = list_length(step->join.side_types),
+		.conditions = translate_filters(builder, step->join.conditions),
+	};
+	return join;
+}
+
 /* `bound` is the number of rows that are wanted from the step. */
 static const OlapPlan *
 build_step(Builder *builder, const PlanStep *step, int64 bound)
@@ -248,6 +275,11 @@ build_step(Builder *builder, const PlanStep *step, int64 bound)
 		case OLAP_PLAN_UNNEST:
 			plan->unnest = translate(builder, linitial(step->expressions));
 			break;
+		case OLAP_PLAN_JOIN:
+			if (!shut_here_or_above && join_may_null_input(step->join.kind))
+				builder->shut = false;
+			plan->join = build_join(builder, step);
+			break;
 		case OLAP_PLAN_GROUP:
 			if (!shut_here_or_above && list_member(step->sets, NIL))
 				builder->shut = false;
@@ -262,7 +294,6 @@ build_step(Builder *builder, const PlanStep *step, int64 bound)
 		case OLAP_PLAN_LIMIT:
 			elog(ERROR, "a limit was pushed down below the root");
 			break;
-		case OLAP_PLAN_JOIN:
 		case OLAP_PLAN_SAMPLE:
 			elog(ERROR, "a sample was pushed down");
 	}

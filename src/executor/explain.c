@@ -14,10 +14,13 @@
 /* The pushed expressions as text, bottom step first. */
 typedef struct Description
 {
-	List *context; /* for deparse_expression */
+	List *context; /* for deparse_expression: the table, then the sides */
+	bool names_tables;
 	List *columns; /* what the step so far yields, in terms of the table's columns */
 	List *columns_read;
 	List *filters;
+	List *joins;
+	List *join_filters;
 	List *group_keys;
 	List *aggregates;
 	List *sort_keys;
@@ -41,12 +44,11 @@ static List *
 list_pushed_stages(const PushedPlan *plan)
 {
 	const PlanStep *root = plan->root;
-	int join_conditions = plan->join_keys != NULL ? 1 : 0;
 	List *stages = NIL;
 
-	if (count_conditions(root) > join_conditions)
+	if (count_conditions(root) > 0)
 		stages = lappend(stages, "filter");
-	if (join_conditions > 0)
+	if (step_find(root, OLAP_PLAN_JOIN) != NULL)
 		stages = lappend(stages, "join");
 	if (step_find(root, OLAP_PLAN_GROUP) != NULL)
 		stages = lappend(stages, "aggregate");
@@ -79,9 +81,45 @@ append_deparsed(List *texts, const Description *description, List *expressions)
 	ListCell *cell;
 
 	foreach(cell, expressions)
-		texts =
-			lappend(texts, deparse_expression(lfirst(cell), description->context, false, false));
+		texts = lappend(texts, deparse_expression(lfirst(cell), description->context,
+												  description->names_tables, false));
 	return texts;
+}
+
+static RangeTblEntry *
+make_named_entry(const char *name, List *column_names)
+{
+	RangeTblEntry *entry = makeNode(RangeTblEntry);
+
+	entry->rtekind = RTE_VALUES;
+	entry->eref = makeAlias(name, column_names);
+	return entry;
+}
+
+/* A Var of relation 1 is the table's, and one of relation n + 1 belongs to the nth side. */
+static List *
+make_context(const PlanStep *root)
+{
+	PlannedStmt *statement = makeNode(PlannedStmt);
+	Oid relation = step_find(root, OLAP_PLAN_SCAN)->relation;
+	RangeTblEntry *table = make_named_entry(get_rel_name(relation), NIL);
+	List *names = list_make1(table->eref->aliasname);
+	ListCell *cell;
+
+	table->rtekind = RTE_RELATION;
+	table->relid = relation;
+	statement->rtable = list_make1(table);
+	foreach(cell, step_list(root, OLAP_PLAN_JOIN))
+	{
+		const JoinStep *join = &((PlanStep *) lfirst(cell))->join;
+		List *columns = list_copy_tail(join->side_names, list_length(join->operators));
+
+		names = lappend(names, psprintf("side%d", foreach_current_index(cell) + 1));
+		statement->rtable =
+			lappend(statement->rtable,
+					make_named_entry(llast(names), lappend(columns, makeString("has_key"))));
+	}
+	return deparse_context_for_plan_tree(statement, names);
 }
 
 static void
@@ -89,7 +127,6 @@ describe_table(Description *description, const PlanStep *step)
 {
 	ListCell *cell;
 
-	description->context = deparse_context_for(get_rel_name(step->relation), step->relation);
 	foreach(cell, step->attributes)
 	{
 		AttrNumber number = (AttrNumber) lfirst_int(cell);
@@ -102,6 +139,39 @@ describe_table(Description *description, const PlanStep *step)
 	description->columns_read = append_deparsed(NIL, description, description->columns);
 	description->columns = lappend(description->columns, makeVar(1, SelfItemPointerAttributeNumber,
 																 TIDOID, -1, InvalidOid, 0));
+}
+
+static void
+describe_join(Description *description, const JoinStep *join, List *keys)
+{
+	static const char *const kinds[] = {
+		[OLAP_JOIN_INNER] = "inner",
+		[OLAP_JOIN_LEFT] = "left",
+		[OLAP_JOIN_RIGHT] = "right",
+		[OLAP_JOIN_FULL] = "full",
+		[OLAP_JOIN_SEMI] = "semi",
+		[OLAP_JOIN_ANTI] = "anti",
+		[OLAP_JOIN_RIGHT_SEMI] = "right semi",
+		[OLAP_JOIN_RIGHT_ANTI] = "right anti",
+		[OLAP_JOIN_MARK] = "mark",
+	};
+	int side = list_length(description->joins) + 1;
+	char *text = psprintf("%s side%d", kinds[join->kind], side);
+	List *types = list_copy_tail(join->side_types, list_length(keys));
+	ListCell *cell;
+
+	foreach(cell, append_deparsed(NIL, description, keys))
+		text = psprintf("%s %s %s", text, foreach_current_index(cell) == 0 ? "on" : "and",
+						(char *) lfirst(cell));
+	description->joins = lappend(description->joins, text);
+	description->columns = list_truncate(list_copy(description->columns), join->input_columns);
+	foreach(cell, lappend_oid(types, BOOLOID))
+		description->columns =
+			lappend(description->columns, makeVar(side + 1, foreach_current_index(cell) + 1,
+												  lfirst_oid(cell), -1, InvalidOid, 0));
+	description->join_filters =
+		append_deparsed(description->join_filters, description,
+						(List *) expand_inputs((Node *) join->conditions, description->columns));
 }
 
 static void
@@ -173,6 +243,9 @@ describe_step(Description *description, const PlanStep *step)
 		case OLAP_PLAN_UNNEST:
 			description->columns = list_concat_copy(description->columns, expressions);
 			break;
+		case OLAP_PLAN_JOIN:
+			describe_join(description, &step->join, expressions);
+			break;
 		case OLAP_PLAN_GROUP:
 			describe_grouping(description, step, expressions);
 			break;
@@ -182,7 +255,6 @@ describe_step(Description *description, const PlanStep *step)
 		case OLAP_PLAN_LIMIT:
 			describe_limit(description, expressions);
 			break;
-		case OLAP_PLAN_JOIN:
 		case OLAP_PLAN_SAMPLE: /* only ANALYZE asks for one */
 			break;
 	}
@@ -198,11 +270,16 @@ explain_unless_empty(const char *label, List *items, ExplainState *explain)
 static void
 explain_expressions(const PlanStep *root, ExplainState *explain)
 {
-	Description description = {0};
+	Description description = {
+		.context = make_context(root),
+		.names_tables = step_find(root, OLAP_PLAN_JOIN) != NULL,
+	};
 
 	describe_step(&description, root);
 	explain_list("Columns Read", description.columns_read, explain);
 	explain_unless_empty("Pushed Filter", description.filters, explain);
+	explain_unless_empty("Pushed Join", description.joins, explain);
+	explain_unless_empty("Pushed Join Filter", description.join_filters, explain);
 	explain_unless_empty("Pushed Group Key", description.group_keys, explain);
 	explain_unless_empty("Pushed Aggregate", description.aggregates, explain);
 	explain_unless_empty("Pushed Sort Key", description.sort_keys, explain);

@@ -38,5 +38,11 @@ void
 check_function_rights(const PlanStep *root)
 {
 	for (const PlanStep *step = root; step != NULL; step = step->input)
-		check_calls((Node *) list_make2(step->expressions, step->aggregates), NULL);
+	{
+		List *operators = step->join.operators;
+
+		check_calls(step_expressions(step), NULL);
+		for (int i = 0; i < list_length(operators); i++)
+			check_may_execute(get_opcode(list_nth_oid(operators, i)), operators);
+	}
 }

@@ -15,6 +15,18 @@ enum
 	STEP_AGGREGATES,
 	STEP_SETS,
 	STEP_ORDERS,
+	STEP_JOIN,
+};
+
+enum
+{
+	JOIN_STEP_KIND,
+	JOIN_STEP_INPUT_COLUMNS,
+	JOIN_STEP_OPERATORS,
+	JOIN_STEP_CONDITIONS,
+	JOIN_STEP_SIDE_TYPES,
+	JOIN_STEP_SIDE_NAMES,
+	JOIN_STEP_SUBPLAN,
 };
 
 PlanStep *
@@ -49,6 +61,44 @@ step_find(const PlanStep *root, OlapPlanKind kind)
 	return root;
 }
 
+List *
+step_list(const PlanStep *root, OlapPlanKind kind)
+{
+	List *steps = NIL;
+
+	for (; (root = step_find(root, kind)) != NULL; root = root->input)
+		steps = lcons(unconstify(PlanStep *, root), steps);
+	return steps;
+}
+
+Node *
+step_expressions(const PlanStep *step)
+{
+	return (Node *) list_make3(step->expressions, step->aggregates, step->join.conditions);
+}
+
+static List *
+encode_join(const JoinStep *join)
+{
+	return list_concat(list_make4(makeInteger(join->kind), makeInteger(join->input_columns),
+								  join->operators, join->conditions),
+					   list_make3(join->side_types, join->side_names, join->subplan));
+}
+
+static JoinStep
+decode_join(List *encoded)
+{
+	return (JoinStep){
+		.kind = intVal(list_nth(encoded, JOIN_STEP_KIND)),
+		.input_columns = intVal(list_nth(encoded, JOIN_STEP_INPUT_COLUMNS)),
+		.operators = list_nth(encoded, JOIN_STEP_OPERATORS),
+		.conditions = list_nth(encoded, JOIN_STEP_CONDITIONS),
+		.side_types = list_nth(encoded, JOIN_STEP_SIDE_TYPES),
+		.side_names = list_nth(encoded, JOIN_STEP_SIDE_NAMES),
+		.subplan = list_nth(encoded, JOIN_STEP_SUBPLAN),
+	};
+}
+
 static List *
 encode_step(const PlanStep *step)
 {
@@ -59,7 +109,8 @@ encode_step(const PlanStep *step)
 							list_make1_oid(step->relation));
 
 	return list_concat(head,
-					   list_make4(step->attributes, step->aggregates, step->sets, step->orders));
+					   list_make5(step->attributes, step->aggregates, step->sets, step->orders,
+								  step->kind == OLAP_PLAN_JOIN ? encode_join(&step->join) : NIL));
 }
 
 static PlanStep *
@@ -77,14 +128,15 @@ decode_step(List *encoded)
 	step->aggregates = list_nth(encoded, STEP_AGGREGATES);
 	step->sets = list_nth(encoded, STEP_SETS);
 	step->orders = list_nth(encoded, STEP_ORDERS);
+	if (step->kind == OLAP_PLAN_JOIN)
+		step->join = decode_join(list_nth(encoded, STEP_JOIN));
 	return step;
 }
 
 List *
 pushed_plan_encode(const PushedPlan *plan)
 {
-	return list_make4(encode_step(plan->root), plan->slot_attributes, plan->refusals,
-					  plan->join_keys);
+	return list_make3(encode_step(plan->root), plan->slot_attributes, plan->refusals);
 }
 
 PushedPlan
@@ -94,7 +146,6 @@ pushed_plan_decode(List *encoded)
 		.root = decode_step(linitial(encoded)),
 		.slot_attributes = lsecond(encoded),
 		.refusals = lthird(encoded),
-		.join_keys = lfourth(encoded),
 	};
 }
 

@@ -3,7 +3,6 @@
 #include "access/sysattr.h"
 #include "access/table.h"
 #include "executor/executor.h"
-#include "utils/array.h"
 #include "utils/rel.h"
 
 #include "aggregates/approximate.h"
@@ -11,6 +10,7 @@
 #include "bridge/settings.h"
 #include "executor/engine_plan.h"
 #include "executor/function_rights.h"
+#include "executor/sides.h"
 #include "star/trees.h"
 #include "store/segments.h"
 
@@ -24,6 +24,7 @@ typedef struct OutputColumn
 typedef struct RunningScan
 {
 	PushedPlan plan;
+	Sides *sides;
 	const Table *table;
 	OlapScan source; /* `table` is NULL until the first row is asked for */
 	const SegmentList *list;
@@ -47,10 +48,11 @@ begin_scan(ForeignScanState *node, int flags)
 	TupleDesc descriptor = node->ss.ss_ScanTupleSlot->tts_tupleDescriptor;
 
 	node->fdw_state = scan;
+	scan->plan = pushed_plan_decode(((ForeignScan *) node->ss.ps.plan)->fdw_private);
+	scan->sides = sides_begin(node, scan->plan.root);
 	if (flags & EXEC_FLAG_EXPLAIN_ONLY)
 		return;
 
-	scan->plan = pushed_plan_decode(((ForeignScan *) node->ss.ps.plan)->fdw_private);
 	check_function_rights(scan->plan.root);
 	scan->yields_ctid = list_member_int(scan->plan.slot_attributes, SelfItemPointerAttributeNumber);
 	scan->output_count = list_length(scan->plan.slot_attributes) - scan->yields_ctid;
@@ -94,15 +96,19 @@ open_source(RunningScan *scan, Snapshot snapshot)
 static OlapStarTreeUse
 find_star_tree_use(const RunningScan *scan)
 {
-	const PlanStep *step = scan->plan.root;
+	List *groupings = step_list(scan->plan.root, OLAP_PLAN_GROUP);
+	List *expressions = NIL;
 
-	while (step->input != NULL && step->input->kind != OLAP_PLAN_SCAN)
-		step = step->input;
-	if (step->kind != OLAP_PLAN_GROUP)
+	if (groupings == NIL)
 		return (OlapStarTreeUse){0};
-	return star_trees_use(
-		scan->table, step->input->attributes,
-		list_make3(step->input->expressions, step->expressions, step->aggregates));
+	for (const PlanStep *step = linitial(groupings);; step = step->input)
+	{
+		expressions = lappend(expressions, step_expressions(step));
+		if (step->kind == OLAP_PLAN_SCAN)
+			return star_trees_use(scan->table, step->attributes, expressions);
+		if (step->input->kind != OLAP_PLAN_SCAN && step->input->kind != OLAP_PLAN_JOIN)
+			return (OlapStarTreeUse){0};
+	}
 }
 
 static void
@@ -140,6 +146,8 @@ start_query(Job *job, const ForeignScanState *node, const OlapPlan *plan,
 
 	segment_serve_reads(job, scan->table, node->ss.ps.state->es_snapshot);
 	job_serve(job, OLAP_REQUEST_EVALUATE, serve_evaluate, translator);
+	sides_rewind(scan->sides);
+	job_serve(job, OLAP_REQUEST_SIDE_ROWS, sides_serve, scan->sides);
 	job_start(job, olap_query_start(plan, &error), &error);
 }
 
@@ -152,28 +160,6 @@ probe_fraction(const ForeignScanState *node, const WrongFraction *wrong, OlapTra
 	if (job_next_rows(job) != NULL)
 		approx_check_fraction(wrong->value); /* PostgreSQL's percentiles raise the same error */
 	job_destroy(job);
-}
-
-/* Runs the outer plan, and makes an array of its one column the value of `parameter`. */
-static void
-read_join_keys(ForeignScanState *node, const Param *parameter)
-{
-	PlanState *outer = outerPlanState(node);
-	Oid type = TupleDescAttr(ExecGetResultType(outer), 0)->atttypid;
-	ArrayBuildState *keys = initArrayResult(type, CurrentMemoryContext, true);
-	ParamExecData *value = &node->ss.ps.state->es_param_exec_vals[parameter->paramid];
-	MemoryContext caller = MemoryContextSwitchTo(node->ss.ps.state->es_query_cxt);
-
-	for (TupleTableSlot *row = ExecProcNode(outer); !TupIsNull(row); row = ExecProcNode(outer))
-	{
-		bool isnull;
-		Datum key = slot_getattr(row, 1, &isnull);
-
-		if (!isnull)
-			accumArrayResult(keys, key, false, type, caller);
-	}
-	MemoryContextSwitchTo(caller);
-	*value = (ParamExecData){.value = makeArrayResult(keys, caller)};
 }
 
 /* Not done in begin_scan, because the values of parameters are not known until now. */
@@ -191,8 +177,6 @@ start_job(ForeignScanState *node)
 	scan->job = job_create();
 	MemoryContextSwitchTo(job_memory(scan->job));
 	scan->source.star_trees = find_star_tree_use(scan);
-	if (scan->plan.join_keys != NULL)
-		read_join_keys(node, scan->plan.join_keys);
 
 	OlapTranslator *translator =
 		olap_translator_create(node->ss.ps.ps_ExprContext, scan->source.segment_count > 0);

@@ -48,8 +48,7 @@ strip_exact_cast(Node *node)
 	}
 }
 
-/* Whether the engine compares values of the two types as PostgreSQL does. */
-static bool
+bool
 can_pair(Oid left, Oid right, OlapComparison comparison, Oid collation)
 {
 	OlapType first = codec_engine_type(left);

@@ -15,6 +15,9 @@ typedef struct Comparison
 /* False unless the node is one of the six built-in operators, of any types. */
 extern bool recognize_comparison(Node *node, Comparison *comparison);
 
+/* Whether the engine compares values of the two types as PostgreSQL does. */
+extern bool can_pair(Oid left, Oid right, OlapComparison comparison, Oid collation);
+
 /* The argument of a built-in cast to a wider number that changes no value; else the node. */
 extern Node *strip_exact_cast(Node *node);
 

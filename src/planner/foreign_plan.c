@@ -11,7 +11,43 @@
 #include "optimizer/planner.h"
 #include "optimizer/tlist.h"
 
+#include "executor/sides.h"
 #include "planner/cost.h"
+#include "planner/lookup_path.h"
+
+static Plan *
+plan_sides(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *target_list, List *clauses,
+		   List *sides)
+{
+	CustomScan *scan = makeNode(CustomScan);
+
+	scan->custom_plans = sides;
+	scan->methods = &sides_scan_methods;
+	return &scan->scan.plan;
+}
+
+/* It belongs to no relation of the query, and has no columns: its rows are its children's. */
+static Path *
+make_sides_path(List *sides)
+{
+	static const CustomPathMethods methods = {"Join Sides", plan_sides};
+	CustomPath *custom = makeNode(CustomPath);
+	Path *path = &custom->path;
+	ListCell *cell;
+
+	path->pathtype = T_CustomScan;
+	path->parent = makeNode(RelOptInfo);
+	path->parent->reloptkind = RELOPT_UPPER_REL;
+	path->pathtarget = create_empty_pathtarget();
+	custom->custom_paths = sides;
+	custom->methods = &methods;
+	foreach(cell, sides)
+	{
+		path->rows += ((Path *) lfirst(cell))->rows;
+		path->total_cost += ((Path *) lfirst(cell))->total_cost;
+	}
+	return path;
+}
 
 Path *
 make_pushed_path(PlannerInfo *root, RelOptInfo *rel, PathTarget *target, Pushdown *pushdown,
@@ -25,7 +61,7 @@ make_pushed_path(PlannerInfo *root, RelOptInfo *rel, PathTarget *target, Pushdow
 	path->parent = rel;
 	path->pathtarget = target;
 	path->rows = rows;
-	foreign->fdw_outerpath = pushdown->join_path;
+	foreign->fdw_outerpath = pushdown->sides != NIL ? make_sides_path(pushdown->sides) : NULL;
 	foreign->fdw_private = list_make1(pushdown);
 	cost_pushed_path(root, path, pushdown);
 	return path;
@@ -43,7 +79,8 @@ collect_parameters(Node *node, List **parameters)
 
 /*
  * The rest of the planner cannot see into fdw_private. So this records the functions on which the
- * plan depends, and returns the parameters for fdw_exprs, where a change of one forces a rescan.
+ * plan depends, and returns the parameters and subplans for fdw_exprs, so that a change of a
+ * parameter forces a rescan.
  */
 static List *
 expose_expressions(PlannerInfo *root, const PlanStep *step)
@@ -52,10 +89,10 @@ expose_expressions(PlannerInfo *root, const PlanStep *step)
 
 	for (; step != NULL; step = step->input)
 	{
-		Node *expressions = (Node *) list_make2(step->expressions, step->aggregates);
-
-		extract_query_dependencies_walker(expressions, root);
-		collect_parameters(expressions, &parameters);
+		extract_query_dependencies_walker(step_expressions(step), root);
+		collect_parameters(step_expressions(step), &parameters);
+		if (step->join.subplan != NULL)
+			parameters = lappend(parameters, step->join.subplan);
 	}
 	return parameters;
 }
@@ -67,11 +104,9 @@ finish_plan(PlannerInfo *root, const Pushdown *pushdown, List *slot_attributes, 
 		.root = pushdown->step,
 		.slot_attributes = slot_attributes,
 		.refusals = *pushdown->refusals,
-		.join_keys = pushdown->join_keys,
 	};
 
-	/* The node sets `join_keys` itself. */
-	scan->fdw_exprs = list_delete(expose_expressions(root, plan.root), plan.join_keys);
+	scan->fdw_exprs = expose_expressions(root, plan.root);
 	scan->fdw_private = pushed_plan_encode(&plan);
 	return scan;
 }
@@ -117,12 +152,16 @@ project_row_numbers(PlanStep *projection)
 				make_input_column(list_length(projection->input->attributes), model));
 }
 
-/* Explains, for a table that is not the query's only one, the stages that never reach it. */
+/* Explains, for a table or a join that is not all of the FROM clause, the stages that never reach it. */
 static void
 refuse_stages_above(PlannerInfo *root, const RelOptInfo *rel, const Pushdown *pushdown)
 {
 	const Query *query = root->parse;
-	bool joined = bms_membership(root->all_baserels) == BMS_MULTIPLE;
+	bool joined = IS_SIMPLE_REL(rel) ? bms_membership(root->all_baserels) == BMS_MULTIPLE
+									 : !bms_is_subset(root->all_baserels, rel->relids);
+	const char *join_refusal = rel->reloptkind == RELOPT_OTHER_MEMBER_REL
+								   ? "it spans several tables"
+								   : pushdown_of(pushdown->table)->join_refusal;
 
 	if (!joined && rel->reloptkind != RELOPT_OTHER_MEMBER_REL)
 		return;
@@ -130,7 +169,8 @@ refuse_stages_above(PlannerInfo *root, const RelOptInfo *rel, const Pushdown *pu
 	const char *reason = joined ? "it follows a join" : "it spans several tables";
 
 	if (joined)
-		pushdown_refuse(pushdown, "join", "PostgreSQL joins tables");
+		pushdown_refuse(pushdown, "join",
+						join_refusal != NULL ? join_refusal : "another plan costs less");
 	if (query->hasAggs || query->groupClause != NIL || query->distinctClause != NIL)
 		pushdown_refuse(pushdown, "aggregate", reason);
 	if (query->sortClause != NIL)
@@ -155,8 +195,9 @@ plan_table_scan(PlannerInfo *root, RelOptInfo *rel, Pushdown *pushdown, List *ta
 
 		if (info->pseudoconstant) /* tested by a gating node */
 			continue;
-		if (!list_member_ptr(rel->baserestrictinfo, info) ||
-			list_member_ptr(pushdown->local_quals, info->clause))
+		if (list_member_ptr(rel->baserestrictinfo, info)
+				? list_member_ptr(pushdown->local_quals, info->clause)
+				: !push_lookup_clause(root, pushdown, info->clause))
 			local = lappend(local, info->clause);
 		else if (root->rowMarks != NIL) /* otherwise EvalPlanQual never hands this scan a row */
 			recheck = lappend(recheck, info->clause);
@@ -229,5 +270,7 @@ make_foreign_plan(PlannerInfo *root, RelOptInfo *rel, Oid relation, ForeignPath 
 
 	if (IS_SIMPLE_REL(rel))
 		return plan_table_scan(root, rel, pushdown, target_list, scan_clauses);
+	if (IS_JOIN_REL(rel))
+		refuse_stages_above(root, rel, pushdown);
 	return plan_upper_scan(root, &path->path, pushdown, target_list, outer_plan);
 }

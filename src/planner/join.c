@@ -1,174 +1,234 @@
 #include "planner/join.h"
 
 #include "nodes/makefuncs.h"
-#include "nodes/nodeFuncs.h"
-#include "optimizer/cost.h"
-#include "optimizer/paramassign.h"
+#include "optimizer/geqo.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
-#include "optimizer/planmain.h"
-#include "optimizer/tlist.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
 #include "planner/cost.h"
 #include "planner/filter.h"
+#include "planner/foreign_plan.h"
+#include "planner/join_step.h"
+#include "planner/source.h"
 #include "planner/unnest.h"
 
-/* The keys are held in one array, which cannot spill. */
-#define MAX_JOIN_KEYS 100000
+static set_join_pathlist_hook_type previous_join_hook;
+static join_search_hook_type previous_search_hook;
 
-/* RestrictInfos. */
-static List *
-join_conditions(PlannerInfo *root, const RelOptInfo *outer, RelOptInfo *inner)
+/* FROM t, unnest(t.tags) */
+static const char *
+push_function_join(PlannerInfo *root, Pushdown *pushdown, const JoinRequest *request)
 {
-	Relids both = bms_union(outer->relids, inner->relids);
+	const RelOptInfo *side = request->side;
+	const RangeTblEntry *entry =
+		side->rtekind == RTE_FUNCTION ? planner_rt_fetch(side->relid, root) : NULL;
+	FuncExpr *call =
+		entry != NULL && !entry->funcordinality && list_length(entry->functions) == 1
+			? (FuncExpr *) linitial_node(RangeTblFunction, entry->functions)->funcexpr
+			: NULL;
 
-#if PG_VERSION_NUM >= 160000
-	List *equalities = generate_join_implied_equalities(root, both, outer->relids, inner, NULL);
-#else
-	List *equalities = generate_join_implied_equalities(root, both, outer->relids, inner);
-#endif
+	if (request->kind != OLAP_JOIN_INNER || call == NULL || !IsA(call, FuncExpr) ||
+		!call->funcretset || type_is_rowtype(call->funcresulttype))
+		return "its other side is lateral";
 
-	return list_concat_copy(inner->joininfo, equalities);
+	Var *element = makeVar((int) side->relid, 1, call->funcresulttype, -1, call->funccollid, 0);
+	const char *refusal = push_unnest(pushdown, call, (Expr *) element);
+
+	if (refusal == NULL)
+		push_filter(root, pushdown, list_concat_copy(side->baserestrictinfo, request->clauses));
+	return refusal;
 }
 
-static bool
-push_function_join(PlannerInfo *root, Pushdown *pushdown, const RelOptInfo *outer,
-				   RelOptInfo *inner, const RangeTblEntry *entry)
+/* What rules out the join, whatever its expressions are. */
+static const char *
+query_refusal(const PlannerInfo *root, const JoinRequest *request)
 {
-	if (root->join_info_list != NIL || !bms_equal(inner->lateral_relids, outer->relids) ||
-		entry->funcordinality || list_length(entry->functions) != 1)
-		return false;
-
-	FuncExpr *call = (FuncExpr *) linitial_node(RangeTblFunction, entry->functions)->funcexpr;
-
-	if (!IsA(call, FuncExpr) || !call->funcretset || type_is_rowtype(call->funcresulttype))
-		return false;
-
-	Var *element = makeVar((int) inner->relid, 1, call->funcresulttype, -1, call->funccollid, 0);
-
-	if (push_unnest(pushdown, call, (Expr *) element) != NULL)
-		return false;
-	push_filter(root, pushdown,
-				list_concat_copy(inner->baserestrictinfo, join_conditions(root, outer, inner)));
-	return true;
+	if (!query_only_reads(root))
+		return "the statement locks or changes its rows";
+	if (request->result->reloptkind != RELOPT_JOINREL)
+		return "it is a join of partitions";
+	if (!bms_is_empty(request->result->lateral_relids) ||
+		!bms_is_empty(request->input->lateral_relids))
+		return "it is lateral";
+	return NULL;
 }
 
-static bool
-has_small_limit(const RelOptInfo *subquery)
-{
-	if (subquery->subroot == NULL)
-		return false;
-
-	const Query *query = subquery->subroot->parse;
-	const Const *count = (const Const *) query->limitCount;
-
-	return count != NULL && IsA(count, Const) && !count->constisnull &&
-		   DatumGetInt64(count->constvalue) <= MAX_JOIN_KEYS &&
-		   query->limitOption != LIMIT_OPTION_WITH_TIES;
-}
-
-/* Does each row of `outer` come out once if it has a match, and otherwise not at all? */
-static bool
-only_filters(PlannerInfo *root, const RelOptInfo *outer, RelOptInfo *inner, List *conditions)
-{
-	if (root->join_info_list == NIL)
-		return innerrel_is_unique(root, bms_union(outer->relids, inner->relids), outer->relids,
-								  inner, JOIN_INNER, conditions, false);
-
-	const SpecialJoinInfo *special = linitial(root->join_info_list);
-
-	return special->jointype == JOIN_SEMI && bms_equal(special->syn_righthand, inner->relids);
-}
-
-/* `key = ANY (keys)` for the equality, whose other side is returned in `inner_key`. Or NULL. */
-static ScalarArrayOpExpr *
-equality_as_membership(PlannerInfo *root, const RestrictInfo *equality, const RelOptInfo *outer,
-					   Expr **inner_key)
-{
-	if (!equality->can_join || equality->mergeopfamilies == NIL)
-		return NULL;
-
-	const OpExpr *call = (const OpExpr *) equality->clause;
-	bool outer_is_left = bms_equal(equality->left_relids, outer->relids);
-	Oid operator_id = outer_is_left ? call->opno : get_commutator(call->opno);
-
-	*inner_key = list_nth(call->args, outer_is_left ? 1 : 0);
-
-	Oid array_type = get_array_type(exprType((Node *) *inner_key));
-
-	if (!OidIsValid(operator_id) || !OidIsValid(array_type))
-		return NULL;
-
-	ScalarArrayOpExpr *membership = makeNode(ScalarArrayOpExpr);
-
-	membership->opno = operator_id;
-	membership->opfuncid = get_opcode(operator_id);
-	membership->useOr = true;
-	membership->inputcollid = call->inputcollid;
-	membership->args = list_make2(
-		list_nth(call->args, outer_is_left ? 0 : 1),
-		generate_new_exec_param(root, array_type, -1, exprCollation((Node *) *inner_key)));
-	membership->location = -1;
-	return membership;
-}
-
-/* In a scan, the condition can also prune and use indexes. */
+/* From version 16, a column's spelling above an outer join says that the join may null it. */
 static void
-add_condition(Pushdown *pushdown, Expr *condition)
+respell_columns(Pushdown *pushdown, const PathTarget *target)
 {
-	if (pushdown->step->kind != OLAP_PLAN_SCAN)
+	ListCell *cell;
+
+	pushdown->columns = list_copy(pushdown->columns);
+	foreach(cell, target->exprs)
 	{
-		pushdown_add_step(pushdown, OLAP_PLAN_FILTER, list_make1(condition), 1);
-		return;
+		int position = pushdown_find_column(pushdown, lfirst(cell));
+
+		if (position >= 0)
+			lfirst(list_nth_cell(pushdown->columns, position)) = lfirst(cell);
 	}
+}
 
-	PlanStep *scan = palloc(sizeof(PlanStep));
+static const char *
+push_request(PlannerInfo *root, Pushdown *pushdown, const JoinRequest *request)
+{
+	const char *refusal =
+		pushdown->blocker != NULL ? pushdown->blocker : query_refusal(root, request);
+	List *inputs;
 
-	*scan = *pushdown->step;
-	scan->expressions = lappend(list_copy(scan->expressions), condition);
-	pushdown->step = scan;
-	pushdown->engine_cost += cost_in_engine(pushdown->rows, 1);
+	if (refusal != NULL)
+		return refusal;
+	refusal = bms_is_empty(request->side->lateral_relids)
+				  ? push_join_step(root, pushdown, request)
+				  : push_function_join(root, pushdown, request);
+	if (refusal != NULL)
+		return refusal;
+	respell_columns(pushdown, request->result->reltarget);
+	pushdown->rows = request->result->rows;
+	return pushdown_find_inputs(
+		pushdown, list_concat_copy(request->result->reltarget->exprs, pushdown->local_quals),
+		&inputs);
+}
+
+/* One that later stages can extend beats one that they cannot. */
+static bool
+is_better(const Pushdown *candidate, const Pushdown *best)
+{
+	if (best == NULL || (candidate->blocker == NULL) != (best->blocker == NULL))
+		return best == NULL || candidate->blocker == NULL;
+	return cost_of_yielding(candidate) < cost_of_yielding(best);
+}
+
+static void
+consider(PlannerInfo *root, JoinRequest request)
+{
+	const Pushdown *input = pushdown_of_input(root, request.input);
+	RelOptInfo *result = request.result;
+
+	if (input == NULL)
+		return;
+
+	Pushdown *pushdown = pushdown_copy(input);
+
+	/* If the join stays in PostgreSQL after all, the input's own scan says why. */
+	pushdown->refusals = palloc(sizeof(List *));
+	*pushdown->refusals = list_copy(*input->refusals);
+
+	const char *refusal = push_request(root, pushdown, &request);
+
+	if (refusal != NULL)
+		pushdown_refuse_join(input, refusal);
+	if (refusal != NULL || !is_better(pushdown, pushdown_of(result)))
+		return;
+	pushdown_attach(pushdown, result);
+	add_path(result, make_pushed_path(root, result, result->reltarget, pushdown, result->rows));
+}
+
+static JoinRequest
+with_kind(JoinRequest request, OlapJoinKind kind)
+{
+	request.kind = kind;
+	return request;
+}
+
+/* PostgreSQL offers most joins both ways round, but these two only with the kept rows outside. */
+static void
+consider_both_ways(PlannerInfo *root, JoinRequest request, OlapJoinKind kind, OlapJoinKind reversed)
+{
+	RelOptInfo *outer = request.input;
+
+	consider(root, with_kind(request, kind));
+	request.input = request.side;
+	request.side = outer;
+	request.side_path = outer->cheapest_total_path;
+	consider(root, with_kind(request, reversed));
+}
+
+static void
+add_join_paths(PlannerInfo *root, RelOptInfo *result, RelOptInfo *outer, RelOptInfo *inner,
+			   JoinType type, JoinPathExtraData *extra)
+{
+	JoinRequest request = {
+		.result = result,
+		.input = outer,
+		.side = inner,
+		.side_path = inner->cheapest_total_path,
+		.clauses = extra->restrictlist,
+	};
+
+	if (previous_join_hook != NULL)
+		previous_join_hook(root, result, outer, inner, type, extra);
+	switch (type)
+	{
+		case JOIN_INNER:
+			consider(root, with_kind(request, OLAP_JOIN_INNER));
+			break;
+		case JOIN_UNIQUE_INNER:
+			request.side_path =
+				(Path *) create_unique_path(root, inner, request.side_path, extra->sjinfo);
+			consider(root, with_kind(request, OLAP_JOIN_INNER));
+			break;
+		case JOIN_LEFT:
+			consider(root, with_kind(request, OLAP_JOIN_LEFT));
+			break;
+		case JOIN_RIGHT:
+			consider(root, with_kind(request, OLAP_JOIN_RIGHT));
+			break;
+		case JOIN_FULL:
+			consider(root, with_kind(request, OLAP_JOIN_FULL));
+			break;
+		case JOIN_SEMI:
+			consider_both_ways(root, request, OLAP_JOIN_SEMI, OLAP_JOIN_RIGHT_SEMI);
+			break;
+		case JOIN_ANTI:
+			consider_both_ways(root, request, OLAP_JOIN_ANTI, OLAP_JOIN_RIGHT_ANTI);
+			break;
+		default:
+			break;
+	}
 }
 
 static bool
-push_subquery_join(PlannerInfo *root, Pushdown *pushdown, const RelOptInfo *outer,
-				   RelOptInfo *inner)
+others_push_joins(const PlannerInfo *root)
 {
-	if (!has_small_limit(inner) || root->hasLateralRTEs)
-		return false;
+	for (int index = 1; index < root->simple_rel_array_size; index++)
+	{
+		const RelOptInfo *rel = root->simple_rel_array[index];
 
-	List *conditions = join_conditions(root, outer, inner);
-
-	if (list_length(conditions) != 1 || !only_filters(root, outer, inner, conditions))
-		return false;
-
-	Expr *inner_key;
-	Expr *rewritten;
-	ScalarArrayOpExpr *membership =
-		equality_as_membership(root, linitial(conditions), outer, &inner_key);
-
-	if (membership == NULL || pushdown_rewrite(pushdown, (Expr *) membership, &rewritten) != NULL)
-		return false;
-
-	PathTarget *keys = create_empty_pathtarget();
-
-	add_column_to_pathtarget(keys, inner_key, 0);
-	add_condition(pushdown, rewritten);
-	pushdown->join_keys = lsecond(membership->args);
-	pushdown->join_path = (Path *) create_projection_path(root, inner, inner->cheapest_total_path,
-														  set_pathtarget_cost_width(root, keys));
-	return true;
+		if (rel != NULL && rel->fdwroutine != NULL && rel->fdwroutine->GetForeignJoinPaths != NULL)
+			return true;
+	}
+	return previous_join_hook != NULL || set_join_pathlist_hook != add_join_paths;
 }
 
-bool
-push_join(PlannerInfo *root, Pushdown *pushdown, RelOptInfo *outer, RelOptInfo *inner)
+/*
+ * Before version 17, PostgreSQL offers no join that has a one-time condition, such as $1 > 0,
+ * because a pushed path would lose it. Ours keep it, so the search is told that there are none.
+ */
+static RelOptInfo *
+search_joins(PlannerInfo *root, int levels, List *rels)
 {
-	if (!bms_is_empty(outer->lateral_relids))
-		return false;
-	if (inner->rtekind == RTE_FUNCTION)
-		return push_function_join(root, pushdown, outer, inner,
-								  planner_rt_fetch(inner->relid, root));
-	return inner->rtekind == RTE_SUBQUERY && push_subquery_join(root, pushdown, outer, inner);
+	bool has_one_time_conditions = root->hasPseudoConstantQuals;
+	RelOptInfo *result;
+
+	root->hasPseudoConstantQuals = has_one_time_conditions && others_push_joins(root);
+	if (previous_search_hook != NULL)
+		result = previous_search_hook(root, levels, rels);
+	else if (enable_geqo && levels >= geqo_threshold)
+		result = geqo(root, levels, rels);
+	else
+		result = standard_join_search(root, levels, rels);
+	root->hasPseudoConstantQuals |= has_one_time_conditions;
+	return result;
+}
+
+void
+join_install_hook(void)
+{
+	previous_join_hook = set_join_pathlist_hook;
+	set_join_pathlist_hook = add_join_paths;
+	previous_search_hook = join_search_hook;
+	join_search_hook = search_joins;
 }

@@ -1,16 +1,13 @@
 /*
- * The two joins that need no join operator in the engine:
+ * Joins of what the engine yields, the input, with any other relation, the side.
  *
- *     FROM t, unnest(t.tags)
- *     FROM t JOIN (SELECT k FROM ... GROUP BY k ORDER BY ... LIMIT 10) top USING (k)
- *
- * The second, which is also what k IN (SELECT ... LIMIT 10) becomes, only filters t.
+ * PostgreSQL's search offers each pair of relations. Of the ways to push a join relation down, the
+ * cheapest hangs from its fdw_private, to be extended by later joins and stages, and competes as a
+ * path with PostgreSQL's own.
  */
 #pragma once
 
 #include "postgres.h"
 
-#include "planner/pushdown.h"
-
-/* Extends the Pushdown of `outer`. Returns false if the join is neither of the two. */
-extern bool push_join(PlannerInfo *root, Pushdown *pushdown, RelOptInfo *outer, RelOptInfo *inner);
+/* Called once, at load. */
+extern void join_install_hook(void);

@@ -12,12 +12,19 @@
 #include "executor/direct_delete.h"
 #include "executor/explain.h"
 #include "executor/scan.h"
+#include "executor/sides.h"
 #include "planner/change.h"
+#include "planner/decorrelate.h"
 #include "planner/foreign_plan.h"
 #include "planner/grouping.h"
+#include "planner/join.h"
 #include "planner/ordering.h"
 #include "planner/scan_path.h"
 #include "planner/source.h"
+
+#define CLEARLY_CHEAPER 1.25
+/* About a millisecond. */
+#define NEGLIGIBLE_COST 100
 
 static create_upper_paths_hook_type previous_upper_paths_hook;
 
@@ -59,19 +66,46 @@ push_stage(PlannerInfo *root, UpperRelationKind stage, Pushdown *pushdown, const
 }
 
 /*
- * Makes the pushed path the relation's only one. The engine is the faster at any size, and a
- * choice by estimates would go wrong on a table without statistics.
+ * Over one table the engine is the faster at any size. But a join reads all of its sides, where
+ * PostgreSQL may look up a few rows. Estimates are rough, and wrong without statistics, so its plan
+ * has to be clearly the cheaper.
  */
-static void
-replace_paths(PlannerInfo *root, RelOptInfo *rel, PathTarget *target, Pushdown *pushdown,
-			  List *pathkeys)
+static bool
+loses_to_another_join(const Path *pushed, const RelOptInfo *rel, const Pushdown *pushdown,
+					  double wanted_rows)
+{
+	ListCell *cell;
+
+	if (pushdown->sides == NIL || step_find(pushdown->step->input, OLAP_PLAN_SORT) != NULL)
+		return false;
+	foreach(cell, rel->pathlist)
+	{
+		const Path *other = lfirst(cell);
+		double share = wanted_rows > 0 ? Min(wanted_rows / other->rows, 1) : 1;
+		Cost cost = other->startup_cost + share * (other->total_cost - other->startup_cost);
+
+		if (pushed->total_cost > CLEARLY_CHEAPER * cost + NEGLIGIBLE_COST)
+			return true;
+	}
+	return false;
+}
+
+/* Makes the pushed path the relation's only one, or returns why not. */
+static const char *
+replace_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *rel, PathTarget *target,
+			  Pushdown *pushdown)
 {
 	Path *path = make_pushed_path(root, rel, target, pushdown, pushdown->rows);
 
-	path->pathkeys = pathkeys;
+	if (loses_to_another_join(path, rel, pushdown,
+							  stage == UPPERREL_ORDERED ? root->limit_tuples : -1))
+		return "another plan for its join costs less";
+	if (stage == UPPERREL_ORDERED || stage == UPPERREL_FINAL)
+		path->pathkeys = root->sort_pathkeys;
 	rel->pathlist = list_make1(path);
 	rel->partial_pathlist = NIL;
 	rel->consider_parallel = false;
+	return NULL;
 }
 
 /* Returns the Pushdown for the stage's result, which is blocked if the stage is not pushed. */
@@ -95,12 +129,9 @@ plan_stage(PlannerInfo *root, UpperRelationKind stage, Pushdown *input, RelOptIn
 	if (refusal == NULL)
 		refusal = pushdown_find_inputs(pushdown, target->exprs, &inputs);
 	if (refusal == NULL)
-	{
-		bool ordered = stage == UPPERREL_ORDERED || stage == UPPERREL_FINAL;
-
-		replace_paths(root, output, target, pushdown, ordered ? root->sort_pathkeys : NIL);
+		refusal = replace_paths(root, stage, output, target, pushdown);
+	if (refusal == NULL)
 		return pushdown;
-	}
 
 	pushdown_refuse(input, name, refusal);
 	pushdown = pushdown_copy(input);
@@ -123,9 +154,7 @@ add_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input_re
 
 	if (input == NULL)
 		return;
-	output_rel->serverid = input->table->serverid;
-	output_rel->fdwroutine = input->table->fdwroutine;
-	output_rel->fdw_private = plan_stage(root, stage, input, output_rel, extra);
+	pushdown_attach(plan_stage(root, stage, input, output_rel, extra), output_rel);
 }
 
 void
@@ -153,4 +182,7 @@ planner_install_hooks(void)
 {
 	previous_upper_paths_hook = create_upper_paths_hook;
 	create_upper_paths_hook = add_upper_paths;
+	join_install_hook();
+	decorrelate_install_hook();
+	RegisterCustomScanMethods(&sides_scan_methods);
 }

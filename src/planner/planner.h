@@ -10,5 +10,5 @@
 /* Fills the callbacks that plan, run and explain a scan. */
 extern void planner_fill_routine(FdwRoutine *routine);
 
-/* Installs the hook that pushes down grouping, sorting and limits. Called once, at load. */
+/* Installs the hooks that push down joins, grouping, sorting and limits. Called once, at load. */
 extern void planner_install_hooks(void);

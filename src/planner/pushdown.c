@@ -2,6 +2,7 @@
 
 #include "foreign/fdwapi.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/memutils.h"
 
 #include "expression/pushable.h"
 #include "planner/cost.h"
@@ -31,6 +32,22 @@ pushdown_copy(const Pushdown *pushdown)
 	return copy;
 }
 
+void
+pushdown_attach(Pushdown *pushdown, RelOptInfo *rel)
+{
+	rel->serverid = pushdown->table->serverid;
+	rel->fdwroutine = pushdown->table->fdwroutine;
+	rel->fdw_private = pushdown;
+}
+
+bool
+query_only_reads(const PlannerInfo *root)
+{
+	CmdType command = root->parse->commandType;
+
+	return root->rowMarks == NIL && (command == CMD_SELECT || command == CMD_INSERT);
+}
+
 PlanStep *
 pushdown_add_step(Pushdown *pushdown, OlapPlanKind kind, List *expressions, int operations)
 {
@@ -39,20 +56,36 @@ pushdown_add_step(Pushdown *pushdown, OlapPlanKind kind, List *expressions, int 
 	return pushdown->step;
 }
 
+/* This and the next allocate beside what they change: a genetic search frees its trials' memory. */
 void
 pushdown_refuse(const Pushdown *pushdown, const char *what, const char *reason)
 {
+	MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(pushdown->refusals));
+
 	*pushdown->refusals =
 		list_append_unique(*pushdown->refusals, makeString(psprintf("%s: %s", what, reason)));
+	MemoryContextSwitchTo(caller);
+}
+
+void
+pushdown_refuse_join(const Pushdown *pushdown, const char *reason)
+{
+	Pushdown *table = pushdown_of(pushdown->table);
+
+	if (table->join_refusal == NULL)
+		table->join_refusal = MemoryContextStrdup(GetMemoryChunkContext(table), reason);
 }
 
 static bool
 same_column(const Node *column, const Node *expression)
 {
-	/* Not equal(), which also compares the marks of grouping sets that may null a Var. */
+	/* Not equal(), which also compares the marks of joins and grouping sets that may null one. */
 	if (IsA(column, Var) && IsA(expression, Var))
 		return ((const Var *) column)->varno == ((const Var *) expression)->varno &&
 			   ((const Var *) column)->varattno == ((const Var *) expression)->varattno;
+	if (IsA(column, PlaceHolderVar) && IsA(expression, PlaceHolderVar))
+		return ((const PlaceHolderVar *) column)->phid ==
+			   ((const PlaceHolderVar *) expression)->phid;
 	return equal(column, expression);
 }
 

@@ -22,15 +22,23 @@ typedef struct Pushdown
 	const char *blocker; /* why no later stage can be pushed, or NULL */
 	List **refusals;     /* Strings; shared by all the copies, as any one may become the plan */
 	List *subqueries;    /* the PlannerInfos of the subqueries whose scans this replaces */
-	Path *join_path;     /* PostgreSQL runs this first, for the array in `join_keys`; or NULL */
-	Param *join_keys;
+	List *sides;         /* the Paths that PostgreSQL runs for the joins, lowest first */
+	const char *join_refusal; /* of a table: why a join of it was not pushed, or NULL */
+	int segments;
+	Bitmapset *searchable; /* attribute numbers: the columns by which the scan can skip rows */
 	double rows; /* that `step` yields */
 	Cost engine_cost;
+	Cost sides_cost; /* of running them and handing their rows over */
 } Pushdown;
 
 /* The relation's Pushdown, or NULL if it is not ours. */
 extern Pushdown *pushdown_of(const RelOptInfo *rel);
 extern Pushdown *pushdown_copy(const Pushdown *pushdown);
+/* Makes a join's or a stage's relation ours. */
+extern void pushdown_attach(Pushdown *pushdown, RelOptInfo *rel);
+
+/* False if rows are locked or changed: then each may be tested again, alone. */
+extern bool query_only_reads(const PlannerInfo *root);
 
 /* Puts a step on top, and charges for passing each row through `operations` operations. */
 extern PlanStep *pushdown_add_step(Pushdown *pushdown, OlapPlanKind kind, List *expressions,
@@ -38,6 +46,8 @@ extern PlanStep *pushdown_add_step(Pushdown *pushdown, OlapPlanKind kind, List *
 
 /* Notes for EXPLAIN that `what`, such as "sort", is left to PostgreSQL. */
 extern void pushdown_refuse(const Pushdown *pushdown, const char *what, const char *reason);
+/* The same for a join, though only if no other way to push it is chosen. */
+extern void pushdown_refuse_join(const Pushdown *pushdown, const char *reason);
 
 /* The position in `columns` of the one that is `expression`, or -1. */
 extern int pushdown_find_column(const Pushdown *pushdown, const Node *expression);

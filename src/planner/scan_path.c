@@ -13,6 +13,8 @@
 #include "planner/cost.h"
 #include "planner/filter.h"
 #include "planner/foreign_plan.h"
+#include "planner/lookup_path.h"
+#include "planner/membership.h"
 #include "store/segment_list.h"
 
 /* As with a heap table, a plan that is cached while a new table is empty must suit a full one. */
@@ -53,12 +55,17 @@ scan_named_columns(const RelOptInfo *rel, Relation table)
 
 /* The segment list's count is always fresh, and stays cached for the execution. */
 static double
-count_rows(const RelOptInfo *rel, Relation table)
+count_rows(const RelOptInfo *rel, Relation table, int *segments)
 {
 	double rows = rel->tuples;
 
 	if (ActiveSnapshotSet())
-		rows = (double) segment_list_read(table_describe(table), GetActiveSnapshot())->row_count;
+	{
+		const SegmentList *list = segment_list_read(table_describe(table), GetActiveSnapshot());
+
+		rows = (double) list->row_count;
+		*segments = list->count;
+	}
 	return rows <= 0 && rel->tuples < 0 ? ROWS_OF_A_NEW_TABLE : rows;
 }
 
@@ -74,13 +81,40 @@ estimate_fetched_rows(PlannerInfo *root, const RelOptInfo *rel, const Pushdown *
 	return local * rel->tuples > rel->rows ? rel->rows / local : Max(rel->tuples, rel->rows);
 }
 
+static Bitmapset *
+searchable_columns(const Table *table)
+{
+	const OlapTable *engine = &table->engine;
+	Bitmapset *columns = NULL;
+
+	for (int i = 0; i < engine->column_count; i++)
+	{
+		if (engine->columns[i].indexes != 0 || i == engine->time_column ||
+			(engine->sort_by_count > 0 && i == engine->sort_by[0]))
+			columns = bms_add_member(columns, table->columns[i].attnum);
+	}
+	return columns;
+}
+
+static bool
+needs_row_identity(const RelOptInfo *rel)
+{
+	Bitmapset *needed = NULL;
+
+	pull_varattnos((Node *) rel->reltarget->exprs, rel->relid, &needed);
+	return bms_is_member(SelfItemPointerAttributeNumber - FirstLowInvalidHeapAttributeNumber,
+						 needed);
+}
+
 void
 size_scan(PlannerInfo *root, RelOptInfo *rel, Oid relation)
 {
 	Relation table = table_open(relation, NoLock);
 	Pushdown *pushdown = scan_named_columns(rel, table);
 
-	rel->tuples = count_rows(rel, table);
+	rel->tuples = count_rows(rel, table, &pushdown->segments);
+	if (bms_membership(root->all_baserels) != BMS_SINGLETON || root->parent_root != NULL)
+		pushdown->searchable = searchable_columns(table_describe(table));
 	table_close(table, NoLock);
 	set_baserel_size_estimates(root, rel);
 
@@ -92,6 +126,10 @@ size_scan(PlannerInfo *root, RelOptInfo *rel, Oid relation)
 							cost_in_engine(pushdown->rows, list_length(pushdown->columns));
 	if (!olap_enable_pushdown)
 		pushdown->blocker = "olap.enable_pushdown is off";
+	else if (!needs_row_identity(rel))
+		push_memberships(root, pushdown);
+	if (pushdown->local_quals == NIL)
+		pushdown->rows = rel->rows;
 	rel->fdw_private = pushdown;
 }
 
@@ -103,4 +141,5 @@ add_scan_path(PlannerInfo *root, RelOptInfo *rel, Oid relation)
 
 	path->param_info = get_baserel_parampathinfo(root, rel, rel->lateral_relids);
 	add_path(rel, path);
+	add_lookup_paths(root, rel);
 }

@@ -10,7 +10,6 @@
 #include "parser/parsetree.h"
 
 #include "planner/filter.h"
-#include "planner/join.h"
 #include "planner/unnest.h"
 
 /* Is the subquery's column used by the query around it? */
@@ -32,7 +31,7 @@ subquery_refusal(const RangeTblEntry *entry, const PlannerInfo *inner, const Pus
 		return "it follows a subquery's limit";
 	if (inner->init_plans != NIL || query->cteList != NIL)
 		return "it follows a subquery that has subqueries of its own";
-	if (pushdown->join_path != NULL)
+	if (pushdown->sides != NIL)
 		return "it follows a subquery that has a join";
 	if (contain_volatile_functions((Node *) inner->processed_tlist))
 		return "it follows a subquery with a volatile function";
@@ -96,48 +95,12 @@ pushdown_of_subquery(PlannerInfo *root, RelOptInfo *rel)
 	return pushdown;
 }
 
-static Pushdown *
-pushdown_of_base(PlannerInfo *root, RelOptInfo *rel)
+Pushdown *
+pushdown_of_input(PlannerInfo *root, RelOptInfo *rel)
 {
 	if (IS_DUMMY_REL(rel))
 		return NULL;
 	if (rel->reloptkind == RELOPT_BASEREL && rel->rtekind == RTE_SUBQUERY && rel->subroot != NULL)
 		return pushdown_of_subquery(root, rel);
 	return pushdown_of(rel);
-}
-
-/* `outer` joined to `inner`, or NULL. */
-static Pushdown *
-pushdown_of_join(PlannerInfo *root, const RelOptInfo *join, RelOptInfo *outer, RelOptInfo *inner)
-{
-	const Pushdown *input = pushdown_of_base(root, outer);
-
-	if (input == NULL || input->blocker != NULL)
-		return NULL;
-
-	Pushdown *pushdown = pushdown_copy(input);
-
-	/* If the join stays in PostgreSQL after all, the table's own scan says so. */
-	pushdown->refusals = palloc(sizeof(List *));
-	*pushdown->refusals = list_copy(*input->refusals);
-	if (!push_join(root, pushdown, outer, inner))
-		return NULL;
-	pushdown->rows = join->rows;
-	return pushdown;
-}
-
-Pushdown *
-pushdown_of_input(PlannerInfo *root, RelOptInfo *input)
-{
-	if (input->reloptkind != RELOPT_JOINREL)
-		return pushdown_of_base(root, input);
-	if (IS_DUMMY_REL(input) || bms_num_members(input->relids) != 2)
-		return NULL;
-
-	int first_index = bms_next_member(input->relids, -1);
-	RelOptInfo *first = find_base_rel(root, first_index);
-	RelOptInfo *second = find_base_rel(root, bms_next_member(input->relids, first_index));
-	Pushdown *pushdown = pushdown_of_join(root, input, first, second);
-
-	return pushdown != NULL ? pushdown : pushdown_of_join(root, input, second, first);
 }

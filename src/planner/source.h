@@ -8,7 +8,7 @@
 #include "planner/pushdown.h"
 
 /*
- * The Pushdown for the input of a stage such as grouping, or NULL. Besides a table or an earlier
- * stage, that input may be a subquery, or one of the joins in join.h.
+ * The Pushdown for the input of a join or of a stage such as grouping, or NULL. That input may be a
+ * table, a join, an earlier stage or a subquery.
  */
-extern Pushdown *pushdown_of_input(PlannerInfo *root, RelOptInfo *input);
+extern Pushdown *pushdown_of_input(PlannerInfo *root, RelOptInfo *rel);

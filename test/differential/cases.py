@@ -9,12 +9,13 @@ from differential.cubes import cube
 from differential.dashboards import DASHBOARD_WEIGHTS
 from differential.expressions import Expressions
 from differential.grammar import ZONES
+from differential.joins import JOIN_METHODS, joined
 from differential.query import Query
 from differential.shapes import SHAPE_WEIGHTS
 from differential.tables import LEAST_MEMORY, Table
 
 Shape = Callable[[Query], None]
-WEIGHTS: dict[Shape, float] = {**SHAPE_WEIGHTS, **DASHBOARD_WEIGHTS, cube: 12}
+WEIGHTS: dict[Shape, float] = {**SHAPE_WEIGHTS, **DASHBOARD_WEIGHTS, cube: 12, joined: 20}
 
 SETTINGS = {
     "TimeZone": ["UTC"] * 3 + ZONES,
@@ -40,6 +41,8 @@ class Case:
         """Statements after which `statement` reads the table in that schema."""
         statements = ["CLOSE ALL", "DEALLOCATE ALL", f"SET search_path = {schema}, public"]
         statements += [f"SET {name} = '{value}'" for name, value in self.settings.items()]
+        disabled = self.query.disabled_joins if schema == "twin" else []
+        statements += [f"SET {method} = {method not in disabled}" for method in JOIN_METHODS]
         if parameters := self.query.make.parameters:
             types = ", ".join(parameter.type_name for parameter in parameters)
             statements.append(f"PREPARE q ({types}) AS {self.query.sql}")
@@ -67,4 +70,5 @@ def draw_case(random: Random, table: Table, shape: Shape | None = None) -> Case:
     (shape or random.choices(list(WEIGHTS), list(WEIGHTS.values()))[0])(query)
     settings = {name: random.choice(values) for name, values in SETTINGS.items()} | query.settings
     query.is_pushable &= settings["olap.enable_pushdown"] == "on"
+    query.must_join &= settings["olap.enable_pushdown"] == "on"
     return Case(query, settings, through_cursor=not prepared and random.random() < 0.04)

@@ -17,6 +17,10 @@ class Query:
     order: list[int] = field(default_factory=list)
     # False if PostgreSQL may filter, group, sort or limit above the engine.
     is_pushable: bool = True
+    # True if the engine must run one of its joins at least.
+    must_join: bool = False
+    # Settings such as enable_hashjoin that are off for the olap table.
+    disabled_joins: list[str] = field(default_factory=list)
     # Expressions of the WHERE clause that another condition may spare from being evaluated.
     skippable: list[str] = field(default_factory=list)
     # The number of a star-tree that must serve in every segment that has it.

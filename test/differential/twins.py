@@ -152,6 +152,12 @@ class Twins:
         return None
 
     def _fallback(self, case: Case) -> str | None:
+        if case.query.must_join:
+            scans = self._db.olap_nodes(case.plannable(0))
+            joins = any("join" in scan["Pushed Down"] for scan in scans)
+            self.tally["joined"] += joins
+            if scans and not joins:
+                return f"fallback: {[scan.get('Not Pushed Down') for scan in scans]}"
         if not case.query.is_pushable:
             return None
         nodes = list(plan_nodes(self._db.plan(case.plannable(0))))

@@ -10,9 +10,9 @@ typedef enum OlapJoinKind {
   OLAP_JOIN_LEFT,        // those, and the input rows without a match
   OLAP_JOIN_RIGHT,       // those pairs, and the side rows without a match
   OLAP_JOIN_FULL,        // all three
-  OLAP_JOIN_SEMI,        // the input rows with a match
+  OLAP_JOIN_SEMI,        // one pair for each input row that has a match
   OLAP_JOIN_ANTI,        // the input rows without one
-  OLAP_JOIN_RIGHT_SEMI,  // the side rows with a match
+  OLAP_JOIN_RIGHT_SEMI,  // one pair for each side row that has a match
   OLAP_JOIN_RIGHT_ANTI,  // the side rows without one
   // Every input row, and a boolean column: SQL's `key IN (side)`, with its rules for NULL. The side
   // has one key and no other column, and there are no conditions.

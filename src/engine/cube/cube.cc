@@ -49,13 +49,14 @@ class Cube final : public Preaggregation {
       // A percentile's argument may be a cast of its column.
       const bool of_percentile = aggregate != nullptr && aggregate->kind == OLAP_APPROX_PERCENTILE;
       column = of_percentile ? measured_column(*aggregate) : argument->as_input().value_or(-1);
+      column = column < table_.column_count ? column : -1;  // the others come from joins
     }
     const size_t number = targets_.size();
     targets_.push_back(
         {part.measure, argument, column, part.input.collation == nullptr, part.slot});
     records.connect(part.input.filter, [this, number](const States& groups, Batch& batch) {
-      auto& records = static_cast<RecordBatch&>(batch);
-      add_records(targets_[number], records.source(number), groups, records);
+      auto& records = static_cast<RecordBatch&>(batch.base());
+      add_records(targets_[number], records.source(number), groups, records, batch);
     });
   }
 

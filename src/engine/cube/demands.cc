@@ -63,7 +63,8 @@ ColumnDemand& Demands::demand(int column) {
 void Demands::add_uses(const OlapExpr& expr,  // NOLINT(misc-no-recursion): the shim bounds it
                        const OlapExpr* parent, std::vector<int>& found) {
   checkpoint();
-  if (expr.kind == OLAP_EXPR_INPUT) {
+  // Further columns come from joins.
+  if (expr.kind == OLAP_EXPR_INPUT && expr.index < std::ssize(shapes_)) {
     demand(expr.index).buckets.add_use(parent);
     if (std::ranges::find(found, expr.index) == found.end()) {
       found.push_back(expr.index);

@@ -100,8 +100,9 @@ void add_exact_sums(const Target& target, const States groups, const SumOf sum_o
   }
 }
 
-void add_from_dimensions(const Target& target, const States& groups, RecordBatch& batch) {
-  const Vector values = target.argument != nullptr ? target.argument->evaluate(batch) : Vector{};
+void add_from_dimensions(const Target& target, const States& groups, RecordBatch& batch,
+                         Batch& joined) {
+  const Vector values = target.argument != nullptr ? target.argument->evaluate(joined) : Vector{};
   const int64_t* weights = batch.weights();
   if (target.measure == Measure::kCount) {
     add_exact_sums(target, groups,
@@ -223,10 +224,10 @@ const int64_t* RecordBatch::weights() {
 }
 
 void add_records(const Target& target, const TargetSource& source, const States& groups,
-                 RecordBatch& batch) {
+                 RecordBatch& batch, Batch& joined) {
   const States own = groups.from_word(target.slot.word);
   if (source.values == nullptr) {
-    add_from_dimensions(target, own, batch);
+    add_from_dimensions(target, own, batch, joined);
     return;
   }
   switch (target.measure) {

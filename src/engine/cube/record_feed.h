@@ -66,7 +66,8 @@ class RecordBatch final : public StoredBatch {
 };
 
 // Record i goes to group i. Throws Damage if a measure is more than its record's rows could make.
+// `joined` is the batch itself, or has its records with the columns of joins.
 void add_records(const Target& target, const TargetSource& source, const States& groups,
-                 RecordBatch& batch);
+                 RecordBatch& batch, Batch& joined);
 
 }  // namespace olap
