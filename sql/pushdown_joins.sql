@@ -87,4 +87,8 @@ CREATE INDEX ON serials (n);
 ANALYZE serials, t;
 SELECT compare($$SELECT count(*) FROM t JOIN serials ON n = id WHERE id < 3$$);
 
+-- With statistics, keys that repeat are grouped before the join.
+SELECT compare($$SELECT n / 100, count(*), count(note), sum(id), avg(amount), min(ts) FROM t LEFT JOIN serials ON n % 3 = shop AND n < 300 GROUP BY ROLLUP (1)$$);
+EXPLAIN (COSTS OFF, VERBOSE) SELECT manager, avg(amount) FROM t JOIN regions ON country < region WHERE ok GROUP BY 1;
+
 CALL twins.finish();

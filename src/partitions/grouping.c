@@ -9,7 +9,7 @@
 #include "optimizer/prep.h"
 #include "optimizer/tlist.h"
 
-#include "partitions/split.h"
+#include "planner/split.h"
 
 /* The aggregation that makes one row of the leaves' rows for a group. */
 typedef struct Merge

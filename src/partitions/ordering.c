@@ -3,7 +3,7 @@
 #include "optimizer/pathnode.h"
 #include "utils/fmgroids.h"
 
-#include "partitions/calls.h"
+#include "planner/calls.h"
 #include "partitions/grouping.h"
 
 /* More than any table has, and small enough that a count and an offset can be added. */

@@ -14,7 +14,7 @@
 
 #include "expression/time_operation.h"
 #include "expression/zone.h"
-#include "partitions/calls.h"
+#include "planner/calls.h"
 
 struct RemoteValues
 {

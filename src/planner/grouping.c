@@ -9,6 +9,7 @@
 
 #include "planner/aggregate.h"
 #include "planner/comparison.h"
+#include "planner/early_grouping.h"
 #include "planner/filter.h"
 #include "planner/percentile_array.h"
 #include "planner/unnest.h"
@@ -182,7 +183,7 @@ project_derived(Pushdown *pushdown, const Grouping *grouping)
 }
 
 static const char *
-add_group_step(Pushdown *pushdown, const Grouping *grouping, double groups)
+add_group_step(PlannerInfo *root, Pushdown *pushdown, const Grouping *grouping, double groups)
 {
 	const char *refusal = push_set_calls(pushdown, grouping->keys);
 	List *keys = NIL;
@@ -208,6 +209,7 @@ add_group_step(Pushdown *pushdown, const Grouping *grouping, double groups)
 	if (refusal != NULL)
 		return refusal;
 
+	const Pushdown input = *pushdown;
 	List *sets = sets_by_position(grouping);
 	PlanStep *step =
 		pushdown_add_step(pushdown, OLAP_PLAN_GROUP, keys,
@@ -215,6 +217,7 @@ add_group_step(Pushdown *pushdown, const Grouping *grouping, double groups)
 
 	step->aggregates = aggregates;
 	step->sets = sets;
+	group_before_joins(root, pushdown, &input);
 	pushdown->rows = groups;
 	pushdown->columns = list_concat_copy(grouping->keys, grouping->aggregates);
 	return grouping->derived != NIL ? project_derived(pushdown, grouping) : NULL;
@@ -232,7 +235,7 @@ push_grouping(PlannerInfo *root, Pushdown *pushdown, const PathTarget *target,
 
 	collect_aggregates((Node *) readers, &grouping);
 	if (refusal == NULL)
-		refusal = add_group_step(pushdown, &grouping, groups);
+		refusal = add_group_step(root, pushdown, &grouping, groups);
 	if (refusal == NULL)
 		refusal = pushdown_find_inputs(pushdown, readers, &inputs);
 	if (refusal == NULL)
@@ -253,7 +256,7 @@ push_distinct(PlannerInfo *root, Pushdown *pushdown, double groups)
 		collect_keys(&grouping, root->parse->distinctClause, root->processed_tlist);
 
 	if (refusal == NULL)
-		refusal = add_group_step(pushdown, &grouping, groups);
+		refusal = add_group_step(root, pushdown, &grouping, groups);
 	if (refusal == NULL && pushdown_find_inputs(pushdown, root->processed_tlist, &inputs) != NULL)
 		return "DISTINCT follows a GROUP BY whose keys are not all selected";
 	return refusal;

@@ -1,5 +1,6 @@
 #include "planner/join.h"
 
+#include "foreign/fdwapi.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/geqo.h"
 #include "optimizer/pathnode.h"

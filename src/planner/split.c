@@ -1,4 +1,4 @@
-#include "partitions/split.h"
+#include "planner/split.h"
 
 #include "access/htup_details.h"
 #include "catalog/pg_aggregate.h"
@@ -12,7 +12,7 @@
 #include "utils/syscache.h"
 
 #include "executor/aggregate_call.h"
-#include "partitions/calls.h"
+#include "planner/calls.h"
 
 /* The call that is being split. */
 typedef struct Whole

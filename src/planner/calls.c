@@ -1,4 +1,4 @@
-#include "partitions/calls.h"
+#include "planner/calls.h"
 
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_type_d.h"
