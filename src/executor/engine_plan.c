@@ -229,7 +229,8 @@ build_join(const Builder *builder, const PlanStep *step)
 
 		keys[i] = translate(builder, key);
 		if (join_key_is_canonical(exprType((Node *) key)))
-			keys[i] = olap_translate_canonical(builder->translator, keys[i], exprType((Node *) key));
+			keys[i] =
+				olap_translate_canonical(builder->translator, keys[i], exprType((Node *) key));
 	}
 	*join = (OlapJoin){
 		.kind = step->join.kind,

@@ -3,8 +3,8 @@
 #include "optimizer/pathnode.h"
 #include "utils/fmgroids.h"
 
-#include "planner/calls.h"
 #include "partitions/grouping.h"
+#include "planner/calls.h"
 
 /* More than any table has, and small enough that a count and an offset can be added. */
 #define ALL_ROWS (PG_INT64_MAX / 2)

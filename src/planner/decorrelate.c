@@ -278,8 +278,8 @@ plan_query(Query *query, const char *text, int options, ParamListInfo parameters
 {
 	if (olap_enable_pushdown)
 		decorrelate((Node *) query, NULL);
-	return (previous_planner_hook != NULL ? previous_planner_hook : standard_planner)(
-		query, text, options, parameters);
+	return (previous_planner_hook != NULL ? previous_planner_hook
+										  : standard_planner)(query, text, options, parameters);
 }
 
 void

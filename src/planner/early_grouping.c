@@ -196,8 +196,9 @@ group_scan(PlanStep *scan, List *columns, List *positions, const Layout *layout)
 		set = lappend_int(set, list_length(set));
 	}
 	foreach(cell, layout->parts)
-		projected = lappend(projected, make_input_column(list_length(set) + foreach_current_index(cell),
-														 lfirst(cell)));
+		projected =
+			lappend(projected, make_input_column(list_length(set) + foreach_current_index(cell),
+												 lfirst(cell)));
 	group->sets = list_make1(set);
 	group->aggregates = layout->parts;
 	return make_step(OLAP_PLAN_PROJECT, group, projected);
@@ -263,6 +264,7 @@ group_before_joins(PlannerInfo *root, Pushdown *pushdown, const Pushdown *input)
 	Cost scanning = pushdown_of(input->table)->engine_cost;
 
 	pushdown->step = finish_merge(move_steps(group, grouped, &layout), merged, &layout);
-	pushdown->engine_cost = scanning + Max(pushdown->engine_cost - scanning, 0) * groups / rows +
-							cost_in_engine(rows, list_length(positions) + list_length(layout.parts));
+	pushdown->engine_cost =
+		scanning + Max(pushdown->engine_cost - scanning, 0) * groups / rows +
+		cost_in_engine(rows, list_length(positions) + list_length(layout.parts));
 }

@@ -152,7 +152,8 @@ project_row_numbers(PlanStep *projection)
 				make_input_column(list_length(projection->input->attributes), model));
 }
 
-/* Explains, for a table or a join that is not all of the FROM clause, the stages that never reach it. */
+/* Explains, for a table or a join that is not all of the FROM clause, the stages that never reach
+ * it. */
 static void
 refuse_stages_above(PlannerInfo *root, const RelOptInfo *rel, const Pushdown *pushdown)
 {

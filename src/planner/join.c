@@ -25,10 +25,9 @@ push_function_join(PlannerInfo *root, Pushdown *pushdown, const JoinRequest *req
 	const RelOptInfo *side = request->side;
 	const RangeTblEntry *entry =
 		side->rtekind == RTE_FUNCTION ? planner_rt_fetch(side->relid, root) : NULL;
-	FuncExpr *call =
-		entry != NULL && !entry->funcordinality && list_length(entry->functions) == 1
-			? (FuncExpr *) linitial_node(RangeTblFunction, entry->functions)->funcexpr
-			: NULL;
+	FuncExpr *call = entry != NULL && !entry->funcordinality && list_length(entry->functions) == 1
+						 ? (FuncExpr *) linitial_node(RangeTblFunction, entry->functions)->funcexpr
+						 : NULL;
 
 	if (request->kind != OLAP_JOIN_INNER || call == NULL || !IsA(call, FuncExpr) ||
 		!call->funcretset || type_is_rowtype(call->funcresulttype))

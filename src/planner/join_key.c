@@ -17,7 +17,8 @@ is_builtin_equality(const OpExpr *call)
 {
 	Comparison comparison;
 
-	return IsA(call, OpExpr) && recognize_comparison((Node *) unconstify(OpExpr *, call), &comparison) &&
+	return IsA(call, OpExpr) &&
+		   recognize_comparison((Node *) unconstify(OpExpr *, call), &comparison) &&
 		   comparison.kind == OLAP_EQUAL;
 }
 
@@ -59,8 +60,8 @@ compare_time(Oid family, Expr *time, int16 strategy, Oid type, Timestamp bound)
 		get_opfamily_member(family, getBaseType(exprType((Node *) time)), type, strategy);
 	Const *constant = makeConst(type, -1, InvalidOid, sizeof(Timestamp), TimestampGetDatum(bound),
 								false, FLOAT8PASSBYVAL);
-	Expr *call = make_opclause(operator_id, BOOLOID, false, time, (Expr *) constant, InvalidOid,
-							   InvalidOid);
+	Expr *call =
+		make_opclause(operator_id, BOOLOID, false, time, (Expr *) constant, InvalidOid, InvalidOid);
 
 	set_opfuncid((OpExpr *) call);
 	return call;

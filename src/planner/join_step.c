@@ -172,9 +172,10 @@ column_label(PlannerInfo *root, const Node *column)
 {
 	const Var *var = (const Var *) column;
 
-	return makeString(IsA(column, Var) && var->varattno > 0
-						  ? get_rte_attribute_name(planner_rt_fetch(var->varno, root), var->varattno)
-						  : "value");
+	return makeString(
+		IsA(column, Var) && var->varattno > 0
+			? get_rte_attribute_name(planner_rt_fetch(var->varno, root), var->varattno)
+			: "value");
 }
 
 static void

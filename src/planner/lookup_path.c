@@ -66,7 +66,8 @@ add_lookup_path(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *clause)
 		bms_del_member(bms_union(clause->clause_relids, rel->lateral_relids), (int) rel->relid);
 	ParamPathInfo *parameters = get_baserel_parampathinfo(root, rel, outer);
 	Pushdown *pushdown = pushdown_copy(pushdown_of(rel));
-	Selectivity found = clause_selectivity(root, (Node *) clause, (int) rel->relid, JOIN_INNER, NULL);
+	Selectivity found =
+		clause_selectivity(root, (Node *) clause, (int) rel->relid, JOIN_INNER, NULL);
 
 	pushdown->rows = clamp_row_est(pushdown->rows * parameters->ppi_rows / rel->rows);
 	pushdown->engine_cost =

@@ -60,9 +60,10 @@ push_mark_join(PlannerInfo *root, Pushdown *pushdown, SubPlan *subplan, Expr *co
 	if (!is_membership(subplan) || pushdown_rewrite(pushdown, linitial(test->args), &key) != NULL)
 		return false;
 
-	/* The key is computed for every row, so it may fail only if the condition's first act is that. */
-	bool is_whole = (is_notclause(condition) ? get_notclausearg(condition) : condition) ==
-					(Expr *) subplan;
+	/* The key is computed for every row, so it may fail only if the condition's first act is that.
+	 */
+	bool is_whole =
+		(is_notclause(condition) ? get_notclausearg(condition) : condition) == (Expr *) subplan;
 
 	if (!is_whole && contain_leaked_vars((Node *) key))
 		return false;

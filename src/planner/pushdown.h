@@ -26,7 +26,7 @@ typedef struct Pushdown
 	const char *join_refusal; /* of a table: why a join of it was not pushed, or NULL */
 	int segments;
 	Bitmapset *searchable; /* attribute numbers: the columns by which the scan can skip rows */
-	double rows; /* that `step` yields */
+	double rows;           /* that `step` yields */
 	Cost engine_cost;
 	Cost sides_cost; /* of running them and handing their rows over */
 } Pushdown;

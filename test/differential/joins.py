@@ -117,7 +117,9 @@ def joined(query: Query) -> None:
     conditions = [choose_plans(query)]
     count = random.choice([0, 1, 1, 1, 1, 2, 3])
     most_rows = int((MOST_PAIRS / (make.table.rows + 1)) ** (1 / max(count, 1))) + 1
-    sides = [draw_side(query, f"s{n}", most_rows, random.choice([1, 1, 2, 3])) for n in range(count)]
+    sides = [
+        draw_side(query, f"s{n}", most_rows, random.choice([1, 1, 2, 3])) for n in range(count)
+    ]
     source = "FROM t" + "".join(
         f" {random.choice(OUTER_JOINS)} {side.sql} ON {side.condition(query)}" for side in sides
     )

@@ -74,7 +74,9 @@ def test_large_side_spills(star):
         "CREATE TABLE large AS SELECT CASE WHEN n % 2 = 0 THEN 7 WHEN n % 9 > 0 THEN n END AS k, "
         "n, 'row ' || n AS label FROM generate_series(1, 120000) n"
     )
-    pairs = "SELECT count(*), sum(id), sum(n), max(label), min(country) FROM facts {} large ON k = id"
+    pairs = (
+        "SELECT count(*), sum(id), sum(n), max(label), min(country) FROM facts {} large ON k = id"
+    )
     exists = "SELECT count(*), sum(id) FROM facts WHERE {} (SELECT FROM large WHERE k = id AND {})"
     queries = [pairs.format(kind) for kind in ("JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN")]
     queries += [
@@ -118,7 +120,9 @@ def test_privileges_policies_and_barriers_hold(star):
 
     star.execute("RESET ROLE; REVOKE EXECUTE ON FUNCTION texteq FROM public; SET ROLE analyst")
     with pytest.raises(psycopg.errors.InsufficientPrivilege, match="texteq"):
-        star.rows("SELECT count(*) FROM facts JOIN (VALUES ('c1'), ('c2')) v (country) USING (country)")
+        star.rows(
+            "SELECT count(*) FROM facts JOIN (VALUES ('c1'), ('c2')) v (country) USING (country)"
+        )
 
 
 def test_partitioned_parent_and_genetic_search(star):
@@ -128,7 +132,9 @@ def test_partitioned_parent_and_genetic_search(star):
         CREATE FOREIGN TABLE history PARTITION OF parent FOR VALUES FROM (0) TO (50000) SERVER olap;
         INSERT INTO parent SELECT * FROM heap"""
     )
-    query = "SELECT region, count(*) FROM {} JOIN countries USING (country) WHERE amount > 9 GROUP BY 1"
+    query = (
+        "SELECT region, count(*) FROM {} JOIN countries USING (country) WHERE amount > 9 GROUP BY 1"
+    )
     assert sorted(star.rows(query.format("parent"))) == sorted(star.rows(query.format("heap")))
     assert "filter" in star.pushed_down(query.format("parent"))
 

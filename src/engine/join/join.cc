@@ -77,10 +77,10 @@ class TableJoin final : public Join {
   void end_input(Worker& worker) {
     const std::lock_guard lock(mutex_);
     worker.stage = Stage::kDone;
-    const bool is_last = workers_[0].stage == Stage::kDone &&
-                         std::ranges::all_of(workers_, [](const Worker& other) {
-                           return other.stage == Stage::kNew || other.stage == Stage::kDone;
-                         });
+    const bool is_last =
+        workers_[0].stage == Stage::kDone && std::ranges::all_of(workers_, [](const Worker& other) {
+          return other.stage == Stage::kNew || other.stage == Stage::kDone;
+        });
     worker.stage = is_last ? Stage::kSide : Stage::kDone;
   }
 

@@ -42,9 +42,9 @@ WordRange JoinedBatch::bounds(int column) {
 }
 
 JoinedBatch& JoinedBatch::subset(Positions positions) {
-  return arena().create<JoinedBatch>(shapes(),
-                                     input_ != nullptr ? &input_->subset(positions) : nullptr, side_,
-                                     pick(side_rows_.data(), positions, arena()), arena(), origin());
+  return arena().create<JoinedBatch>(
+      shapes(), input_ != nullptr ? &input_->subset(positions) : nullptr, side_,
+      pick(side_rows_.data(), positions, arena()), arena(), origin());
 }
 
 }  // namespace olap

@@ -22,7 +22,8 @@ void read_column(const Shape& shape, const SideRows& rows, size_t column, const 
     checkpoint();
     arena.reset();
     const uint32_t count = std::min(rows.size() - first, kBatchRows);
-    take(from_values(rows.row(first) + column, rows.width(), shape, count, arena), first + 1, count);
+    take(from_values(rows.row(first) + column, rows.width(), shape, count, arena), first + 1,
+         count);
   }
 }
 
