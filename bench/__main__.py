@@ -12,7 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from bench import chart, leaf_rows, many_streams, scaling, serving, storage, streaming, tpch, upsert
+from bench import changes, chart, leaf_rows, many_streams, scaling, serving, storage, streaming, tpch, upsert
 from bench.report import Report, readable
 from bench.suites import SUITES, read_suite, run_suite
 from bench.workspace import Workspace
@@ -29,6 +29,9 @@ MEASUREMENTS = {
     "segments": serving.segments,
     "load": storage.load,
     "upsert": upsert.measure,
+    "deleted": changes.deleted,
+    "inserts": changes.inserts,
+    "wal": changes.wal,
     "cold": scaling.cold,
     "drain": streaming.drain,
     "freshness": streaming.freshness,

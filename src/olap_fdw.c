@@ -19,6 +19,7 @@
 #include "partitions/partitions.h"
 #include "planner/planner.h"
 #include "star/trees.h"
+#include "store/list_ids.h"
 #include "store/privileges.h"
 #include "workers/workers.h"
 
@@ -42,6 +43,7 @@ _PG_init(void)
 	table_cache_init();
 	star_trees_init();
 	store_privileges_init();
+	list_ids_init();
 	writers_init();
 	deleters_init();
 	turns_init();

@@ -6,6 +6,7 @@
 #include "port/atomics.h"
 #include "storage/ipc.h"
 #include "storage/lwlock.h"
+#include "storage/proc.h"
 #include "storage/shmem.h"
 #include "utils/timestamp.h"
 
@@ -13,7 +14,14 @@
 #include "bridge/shared_memory.h"
 #include "engine/olap_engine.h"
 
+typedef struct Hold
+{
+	pg_atomic_uint64 since; /* 0 if there is none */
+	pg_atomic_uint32 relid;
+} Hold;
+
 static pg_atomic_uint64 *last_tick;
+static Hold *holds; /* one for each backend */
 static shmem_request_hook_type next_request_hook;
 static shmem_startup_hook_type next_startup_hook;
 
@@ -23,6 +31,7 @@ request_shared_memory(void)
 	if (next_request_hook != NULL)
 		next_request_hook();
 	RequestAddinShmemSpace(CACHELINEALIGN(olap_shared_state_size()) + PG_CACHE_LINE_SIZE);
+	RequestAddinShmemSpace(CACHELINEALIGN(MaxBackends * sizeof(Hold)));
 }
 
 static void
@@ -37,8 +46,14 @@ attach_shared_memory(void)
 	void *engine_state = ShmemInitStruct("olap_fdw engine", olap_shared_state_size(), &found);
 
 	last_tick = ShmemInitStruct("olap_fdw clock", sizeof(*last_tick), &found);
+	holds = ShmemInitStruct("olap_fdw clock holds", MaxBackends * sizeof(Hold), &found);
 	if (!found)
 	{
+		for (int i = 0; i < MaxBackends; i++)
+		{
+			pg_atomic_init_u64(&holds[i].since, 0);
+			pg_atomic_init_u32(&holds[i].relid, InvalidOid);
+		}
 		memset(engine_state, 0, olap_shared_state_size());
 		pg_atomic_init_u64(last_tick, 0);
 	}
@@ -68,4 +83,57 @@ shared_clock_tick(void)
 	while (!pg_atomic_compare_exchange_u64(last_tick, &last, Max(now, last + 1)))
 		;
 	return (int64) Max(now, last + 1);
+}
+
+void
+shared_clock_advance(int64 time)
+{
+	uint64 last = pg_atomic_read_u64(last_tick);
+
+	while ((int64) last < time && !pg_atomic_compare_exchange_u64(last_tick, &last, time))
+		;
+}
+
+static Hold *
+own_hold(void)
+{
+	return &holds[MyProc - ProcGlobal->allProcs];
+}
+
+/* A tick is a full barrier: whoever has a later one sees the hold. */
+void
+shared_clock_hold(Oid relid)
+{
+	Hold *hold = own_hold();
+
+	if (pg_atomic_read_u64(&hold->since) == 0)
+	{
+		pg_atomic_write_u32(&hold->relid, relid);
+		pg_atomic_write_u64(&hold->since, pg_atomic_read_u64(last_tick) + 1);
+	}
+	else if (pg_atomic_read_u32(&hold->relid) != relid)
+		pg_atomic_write_u32(&hold->relid, InvalidOid);
+}
+
+void
+shared_clock_release(void)
+{
+	pg_atomic_exchange_u64(&own_hold()->since, 0);
+}
+
+int64
+shared_clock_settled(Oid relid)
+{
+	int64 settled = shared_clock_tick();
+
+	for (int i = 0; i < MaxBackends; i++)
+	{
+		int64 since = (int64) pg_atomic_read_u64(&holds[i].since);
+		Oid held = pg_atomic_read_u32(&holds[i].relid);
+
+		if (since != 0 && (held == relid || !OidIsValid(held)))
+			settled = Min(settled, since);
+	}
+	pg_memory_barrier();
+	return settled;
 }

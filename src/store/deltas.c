@@ -1,7 +1,5 @@
 #include "postgres.h"
 
-#include "access/heapam.h"
-#include "access/htup_details.h"
 #include "access/table.h"
 #include "access/xact.h"
 #include "miscadmin.h"
@@ -12,6 +10,7 @@
 #include "bridge/pin.h"
 #include "bridge/varlena.h"
 #include "store/deltas.h"
+#include "store/list_ids.h"
 #include "store/segment_columns.h"
 #include "store/segments.h"
 #include "store/stores.h"
@@ -85,6 +84,7 @@ void
 deltas_apply(const Table *table, List *deltas, SegmentList *list, const SegmentList *previous)
 {
 	list_sort(deltas, compare_segments);
+	list->deltas = deltas;
 	for (int first = 0, end = 0; first < list_length(deltas); first = end)
 	{
 		int64 id = ((Delta *) list_nth(deltas, first))->segment_id;
@@ -124,18 +124,16 @@ deleted_rows_of(const Table *table, const SegmentList *list, int position)
 void
 delta_add(const Table *table, const RowBits *rows, CommandId command)
 {
-	Relation store = store_open(table, STORE_SEGMENTS, RowExclusiveLock);
 	bool nulls[SEGMENT_COLUMNS];
 	Datum values[SEGMENT_COLUMNS] = {
-		[SEGMENT_ID] = Int64GetDatum(segment_list_new_id(store)),
+		[SEGMENT_ID] = Int64GetDatum(list_id_reserve(table)),
 		[SEGMENT_DELETES_FROM] = Int64GetDatum(rows->segment_id),
 		[SEGMENT_SUMMARY] = varlena_from_bytes(row_bits_encode(rows)),
 	};
 
 	for (int i = 0; i < SEGMENT_COLUMNS; i++)
 		nulls[i] = i != SEGMENT_ID && i != SEGMENT_DELETES_FROM && i != SEGMENT_SUMMARY;
-	store_insert(store, values, nulls, command);
-	table_close(store, NoLock);
+	list_row_insert(table, values, nulls, command);
 	table_announce_change(table->relid);
 }
 
@@ -154,24 +152,16 @@ static void
 remove_untidy_deltas(const Table *table, const SegmentList *list, Snapshot snapshot)
 {
 	Relation store = store_open(table, STORE_SEGMENTS, RowExclusiveLock);
-	SysScanDesc scan = systable_beginscan(store, InvalidOid, false, snapshot, 0, NULL);
-	HeapTuple tuple;
+	ListCell *cell;
 
-	while ((tuple = systable_getnext(scan)) != NULL)
+	foreach(cell, list->deltas)
 	{
-		bool isnull;
-		Datum id = heap_getattr(tuple, SEGMENT_DELETES_FROM + 1, RelationGetDescr(store), &isnull);
-
-		CHECK_FOR_INTERRUPTS();
-		if (isnull)
-			continue;
-
-		int position = segment_list_find(list, DatumGetInt64(id));
+		const Delta *delta = lfirst(cell);
+		int position = segment_list_find(list, delta->segment_id);
 
 		if (position < 0 || list->infos[position].delta_count > MAX_DELTAS)
-			simple_heap_delete(store, &tuple->t_self);
+			store_delete(store, snapshot, &delta->id, 1);
 	}
-	systable_endscan(scan);
 	table_close(store, NoLock);
 }
 

@@ -11,6 +11,7 @@
 /* As the list's reader finds it. */
 typedef struct Delta
 {
+	int64 id;
 	int64 segment_id;
 	uint64 version; /* a hash of which version of which row it is */
 	Datum rows;     /* perhaps still toasted */

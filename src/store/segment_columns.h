@@ -14,8 +14,9 @@ typedef enum SegmentColumn
 	SEGMENT_MIN_TIME,
 	SEGMENT_MAX_TIME,
 	SEGMENT_DELETES_FROM, /* NULL, but in a delta: see deltas.h */
+	SEGMENT_FLOOR,        /* NULL, but in the manifest: see manifest.h */
 	SEGMENT_SEALED,
-	SEGMENT_SUMMARY,     /* in the header row: segment_list_signature(); in a delta: its rows */
+	SEGMENT_SUMMARY,     /* or the header's signature, a delta's rows, the manifest's ranges */
 	SEGMENT_FIRST_CHUNK, /* so that a small segment is one row */
 	SEGMENT_COLUMNS,
 } SegmentColumn;

@@ -2,18 +2,18 @@
  * Each backend keeps the list that it last read of a table, and has two ways to prove it current.
  * A snapshot equal to the one it was read under sees the same rows, unless this transaction has
  * written. Failing that, the visible row versions are compared with those it was made from, which
- * reads no summary. Neither relies on who wrote the store, so both hold on a standby.
+ * reads no summary; only new ones are parsed. Neither relies on who wrote the store, so both hold on a standby.
  */
 #include "postgres.h"
 
 #include "access/heapam.h"
 #include "access/htup_details.h"
-#include "access/tableam.h"
 #include "access/xact.h"
 #include "common/hashfn.h"
 #include "common/string.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
+#include "storage/bufmgr.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/memutils.h"
@@ -22,31 +22,37 @@
 
 #include "bridge/varlena.h"
 #include "store/deltas.h"
-#include "store/segment_columns.h"
+#include "store/list_scan.h"
+#include "store/manifest.h"
 #include "store/segment_list.h"
 #include "store/table_state.h"
 
 #define STORE_VERSION 1
+#define SPARE_ARENA_ROWS 256
 
-typedef struct RowVersion
+/* A segment, a delta, or with neither the header. */
+typedef struct ParsedRow
 {
-	ItemPointerData place;
-	TransactionId xmin;
-} RowVersion;
-
-typedef struct ListedSegment
-{
-	OlapSegment segment;
+	OlapSegment segment; /* its id is 0 in another kind of row */
 	SegmentInfo info;
-} ListedSegment;
+	Delta *delta;
+} ParsedRow;
+
+/* Holds the parsed rows of successive lists, until half of them are no longer listed. */
+typedef struct RowArena
+{
+	Pinned pin;
+	int64 row_count;
+} RowArena;
 
 typedef struct CachedList
 {
 	Pinned pin; /* first: TableState points here */
 	SegmentList list;
 	Oid file;
-	RowVersion *versions; /* in the order of the scan, with the header's */
-	int version_count;
+	ListRows rows;
+	const ParsedRow **parsed; /* beside `rows` */
+	RowArena *arena;
 	/* The snapshot that last proved it; InvalidTransactionId if none can. */
 	TransactionId xmax;
 	TransactionId *running;
@@ -118,12 +124,6 @@ remember_snapshot(CachedList *cached, Snapshot snapshot)
 	cached->xmax = snapshot->xmax;
 }
 
-static TableScanDesc
-begin_scan(Relation store, Snapshot snapshot)
-{
-	return table_beginscan_strat(store, snapshot, 0, NULL, false, false);
-}
-
 /* Only VACUUM FULL, CLUSTER and TRUNCATE can put another row of one xmin in a row's place. */
 static Oid
 file_of(Relation store)
@@ -132,22 +132,21 @@ file_of(Relation store)
 }
 
 static bool
-has_same_rows(const CachedList *cached, Relation store, Snapshot snapshot)
+is_same_version(RowVersion *left, RowVersion *right)
 {
-	if (cached->file != file_of(store))
-		return false;
+	return left->id == right->id && left->xmin == right->xmin &&
+		   ItemPointerEquals(&left->place, &right->place);
+}
 
-	TableScanDesc scan = begin_scan(store, snapshot);
-	RowVersion *next = cached->versions;
-	const RowVersion *end = next + cached->version_count;
-	HeapTuple tuple;
+static bool
+are_same_rows(ListRows left, ListRows right)
+{
+	int same = 0;
 
-	while ((tuple = heap_getnext(scan, ForwardScanDirection)) != NULL && next < end &&
-		   next->xmin == HeapTupleHeaderGetRawXmin(tuple->t_data) &&
-		   ItemPointerEquals(&next->place, &tuple->t_self))
-		next++;
-	table_endscan(scan);
-	return tuple == NULL && next == end;
+	while (same < Min(left.count, right.count) &&
+		   is_same_version(&left.versions[same], &right.versions[same]))
+		same++;
+	return same == left.count && same == right.count;
 }
 
 static void
@@ -168,6 +167,7 @@ parse_delta(HeapTuple tuple, const Datum *values)
 {
 	Delta *delta = palloc(sizeof(Delta));
 
+	delta->id = DatumGetInt64(values[SEGMENT_ID]);
 	delta->segment_id = DatumGetInt64(values[SEGMENT_DELETES_FROM]);
 	delta->version =
 		hash_bytes_extended((const unsigned char *) &tuple->t_self, sizeof(ItemPointerData),
@@ -177,9 +177,8 @@ parse_delta(HeapTuple tuple, const Datum *values)
 	return delta;
 }
 
-/* False for the header row, and for a delta, which it adds to `deltas`. */
-static bool
-parse_row(const Table *table, Relation store, HeapTuple tuple, ListedSegment *listed, List **deltas)
+static void
+parse_row(const Table *table, Relation store, HeapTuple tuple, ParsedRow *listed)
 {
 	Datum values[SEGMENT_COLUMNS];
 	bool nulls[SEGMENT_COLUMNS];
@@ -188,24 +187,21 @@ parse_row(const Table *table, Relation store, HeapTuple tuple, ListedSegment *li
 	if (!nulls[SEGMENT_ID] && DatumGetInt64(values[SEGMENT_ID]) == STORE_HEADER_KEY)
 	{
 		segment_list_check_signature(table, values[SEGMENT_SUMMARY], nulls[SEGMENT_SUMMARY]);
-		return false;
+		return;
 	}
 	if (!nulls[SEGMENT_DELETES_FROM] && !nulls[SEGMENT_SUMMARY])
 	{
-		*deltas = lappend(*deltas, parse_delta(tuple, values));
-		return false;
+		listed->delta = parse_delta(tuple, values);
+		return;
 	}
 	if (nulls[SEGMENT_ID] || nulls[SEGMENT_ROW_COUNT] || nulls[SEGMENT_STORED_BYTES] ||
 		nulls[SEGMENT_CHUNK_COUNT] || nulls[SEGMENT_CREATED] || nulls[SEGMENT_SEALED] ||
-		nulls[SEGMENT_SUMMARY] || DatumGetInt64(values[SEGMENT_ROW_COUNT]) < 0 ||
+		nulls[SEGMENT_SUMMARY] || DatumGetInt64(values[SEGMENT_ID]) <= 0 || DatumGetInt64(values[SEGMENT_ROW_COUNT]) < 0 ||
 		DatumGetInt64(values[SEGMENT_ROW_COUNT]) > PG_UINT32_MAX)
-		ereport(ERROR,
-				(errcode(ERRCODE_DATA_CORRUPTED),
-				 errmsg("the segment list of olap table \"%s\" is damaged", table->engine.name)));
+		raise_damaged_list(table);
 
 	struct varlena *summary = PG_DETOAST_DATUM_COPY(values[SEGMENT_SUMMARY]);
 
-	*listed = (ListedSegment){0};
 	listed->segment.id = DatumGetInt64(values[SEGMENT_ID]);
 	listed->segment.summary = varlena_bytes(PointerGetDatum(summary));
 	listed->info.sealed = DatumGetBool(values[SEGMENT_SEALED]);
@@ -214,89 +210,138 @@ parse_row(const Table *table, Relation store, HeapTuple tuple, ListedSegment *li
 	listed->info.chunk_count = (uint32) DatumGetInt64(values[SEGMENT_CHUNK_COUNT]);
 	listed->info.created = DatumGetInt64(values[SEGMENT_CREATED]);
 	parse_time_range(table, values, nulls, &listed->info);
-	return true;
 }
 
-/* Of OlapSegments, or of the ListedSegments that start with them. */
-static int
-compare_ids(const void *left, const void *right)
+static const ParsedRow *
+read_row(const Table *table, Relation store, const RowVersion *version, RowArena *arena)
 {
-	int64 left_id = ((const OlapSegment *) left)->id;
-	int64 right_id = ((const OlapSegment *) right)->id;
+	MemoryContext caller = MemoryContextSwitchTo(arena->pin.memory);
+	ParsedRow *parsed = palloc0(sizeof(ParsedRow));
+	HeapTupleData tuple = {.t_self = version->place};
+	Buffer buffer;
 
-	return (left_id > right_id) - (left_id < right_id);
+	CHECK_FOR_INTERRUPTS();
+	arena->row_count++;
+	if (!heap_fetch(store, SnapshotAny, &tuple, &buffer, false))
+		raise_damaged_list(table);
+	parse_row(table, store, &tuple, parsed);
+	ReleaseBuffer(buffer);
+	MemoryContextSwitchTo(caller);
+	return parsed;
+}
+
+/* The result is pinned for the current memory context. */
+static RowArena *
+choose_arena(const CachedList *previous, int row_count)
+{
+	if (previous != NULL && previous->arena->row_count <= 2 * (int64) row_count + SPARE_ARENA_ROWS)
+	{
+		pin_for_current_context(&previous->arena->pin);
+		return previous->arena;
+	}
+
+	MemoryContext memory = AllocSetContextCreate(CurrentMemoryContext, "olap segment summaries",
+												 ALLOCSET_START_SMALL_SIZES);
+	RowArena *arena = MemoryContextAllocZero(memory, sizeof(RowArena));
+
+	pin_for_cache(&arena->pin, memory);
+	pin_for_current_context(&arena->pin);
+	unpin_for_cache(&arena->pin);
+	return arena;
 }
 
 static void
-fill_list(SegmentList *list, ListedSegment *listed, int count)
+parse_new_rows(const Table *table, Relation store, CachedList *cached, const CachedList *previous)
 {
-	OlapSegment *segments = palloc(count * sizeof(OlapSegment));
-	SegmentInfo *infos = palloc(count * sizeof(SegmentInfo));
+	cached->arena = choose_arena(previous, cached->rows.count);
+	cached->parsed = palloc(cached->rows.count * sizeof(ParsedRow *));
 
-	qsort(listed, count, sizeof(ListedSegment), compare_ids);
-	for (int i = 0; i < count; i++)
+	ListRows old =
+		previous != NULL && previous->arena == cached->arena ? previous->rows : (ListRows){0};
+
+	for (int i = 0, next = 0; i < cached->rows.count; i++)
 	{
-		segments[i] = listed[i].segment;
-		infos[i] = listed[i].info;
-		infos[i].first_row = list->row_count;
-		list->row_count += infos[i].row_count;
-		list->stored_bytes += infos[i].stored_bytes;
+		RowVersion *version = &cached->rows.versions[i];
+
+		while (next < old.count && old.versions[next].id < version->id)
+			next++;
+		cached->parsed[i] = next < old.count && is_same_version(&old.versions[next], version)
+								? previous->parsed[next]
+								: read_row(table, store, version, cached->arena);
 	}
-	list->count = count;
+}
+
+/* Returns the deltas. */
+static List *
+fill_list(CachedList *cached)
+{
+	SegmentList *list = &cached->list;
+	OlapSegment *segments = palloc(cached->rows.count * sizeof(OlapSegment));
+	SegmentInfo *infos = palloc(cached->rows.count * sizeof(SegmentInfo));
+	List *deltas = NIL;
+
+	for (int i = 0; i < cached->rows.count; i++)
+	{
+		const ParsedRow *row = cached->parsed[i];
+
+		if (row->delta != NULL)
+			deltas = lappend(deltas, row->delta);
+		if (row->segment.id == 0)
+			continue;
+		segments[list->count] = row->segment;
+		infos[list->count] = row->info;
+		infos[list->count++].first_row = list->row_count;
+		list->row_count += row->info.row_count;
+		list->stored_bytes += row->info.stored_bytes;
+	}
 	list->segments = segments;
 	list->infos = infos;
+	return deltas;
 }
 
 static CachedList *
-read_rows(const Table *table, Relation store, Snapshot snapshot)
+make_list(const Table *table, Relation store, ListRows rows, const CachedList *previous)
 {
+	MemoryContext memory =
+		AllocSetContextCreate(CurrentMemoryContext, "olap segment list", ALLOCSET_START_SMALL_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(memory);
 	CachedList *cached = palloc0(sizeof(CachedList));
-	TableScanDesc scan = begin_scan(store, snapshot);
-	int capacity = 16;
-	int count = 0;
-	ListedSegment *listed = palloc(capacity * sizeof(ListedSegment));
-	const CachedList *previous = (CachedList *) table->state->segment_list;
-	List *deltas = NIL;
-	HeapTuple tuple;
+	size_t size = rows.count * sizeof(RowVersion);
 
 	cached->file = file_of(store);
-	cached->versions = palloc(capacity * sizeof(RowVersion));
+	cached->rows = (ListRows){memcpy(palloc(size), rows.versions, size), rows.count};
 	cached->running = palloc(0);
-	while ((tuple = heap_getnext(scan, ForwardScanDirection)) != NULL)
-	{
-		if (cached->version_count == capacity)
-		{
-			capacity *= 2;
-			listed = repalloc(listed, capacity * sizeof(ListedSegment));
-			cached->versions = repalloc(cached->versions, capacity * sizeof(RowVersion));
-		}
-		cached->versions[cached->version_count++] =
-			(RowVersion){tuple->t_self, HeapTupleHeaderGetRawXmin(tuple->t_data)};
-		count += parse_row(table, store, tuple, &listed[count], &deltas);
-	}
-	table_endscan(scan);
+	parse_new_rows(table, store, cached, previous);
 
-	if (count > 0)
+	List *deltas = fill_list(cached);
+
+	if (cached->list.count > 0)
 		table_require_column_ids(table);
-	fill_list(&cached->list, listed, count);
 	deltas_apply(table, deltas, &cached->list, previous != NULL ? &previous->list : NULL);
-	pfree(listed);
+	MemoryContextSwitchTo(caller);
+	pin_for_cache(&cached->pin, memory);
 	return cached;
 }
 
 static CachedList *
-replace_cached_list(const Table *table, Relation store, Snapshot snapshot)
+refresh_list(const Table *table, Snapshot snapshot)
 {
-	MemoryContext memory = AllocSetContextCreate(CurrentMemoryContext, "olap segment list",
-												 ALLOCSET_START_SMALL_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(memory);
-	CachedList *cached = read_rows(table, store, snapshot);
+	Relation store = store_open(table, STORE_SEGMENTS, AccessShareLock);
+	CachedList *cached = (CachedList *) table->state->segment_list;
+	const CachedList *previous = cached != NULL && cached->file == file_of(store) ? cached : NULL;
+	ListRows rows =
+		list_rows_find(table, store, snapshot, previous != NULL ? previous->rows : (ListRows){0});
 
-	MemoryContextSwitchTo(caller);
-	pin_for_cache(&cached->pin, memory);
-	if (table->state->segment_list != NULL)
-		unpin_for_cache(table->state->segment_list);
-	table->state->segment_list = &cached->pin;
+	if (previous == NULL || !are_same_rows(previous->rows, rows))
+	{
+		cached = make_list(table, store, rows, previous);
+		if (table->state->segment_list != NULL)
+			unpin_for_cache(table->state->segment_list);
+		table->state->segment_list = &cached->pin;
+	}
+	pfree(rows.versions);
+	table_close(store, NoLock);
+	remember_snapshot(cached, snapshot);
 	return cached;
 }
 
@@ -307,16 +352,18 @@ segment_list_read(const Table *table, Snapshot snapshot)
 
 	Assert(IsMVCCSnapshot(snapshot));
 	if (cached == NULL || !has_same_snapshot(cached, snapshot))
-	{
-		Relation store = store_open(table, STORE_SEGMENTS, AccessShareLock);
-
-		if (cached == NULL || !has_same_rows(cached, store, snapshot))
-			cached = replace_cached_list(table, store, snapshot);
-		table_close(store, NoLock);
-		remember_snapshot(cached, snapshot);
-	}
+		cached = refresh_list(table, snapshot);
 	pin_for_current_context(&cached->pin);
 	return &cached->list;
+}
+
+static int
+compare_ids(const void *left, const void *right)
+{
+	int64 left_id = ((const OlapSegment *) left)->id;
+	int64 right_id = ((const OlapSegment *) right)->id;
+
+	return (left_id > right_id) - (left_id < right_id);
 }
 
 int

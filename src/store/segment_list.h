@@ -31,6 +31,7 @@ typedef struct SegmentList
 	int64 row_count;             /* without the deleted ones */
 	int64 stored_bytes;
 	bool has_stray_deltas;
+	List *deltas; /* private to deltas.c */
 } SegmentList;
 
 /*

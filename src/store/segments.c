@@ -8,9 +8,9 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
-#include "bridge/shared_memory.h"
 #include "bridge/varlena.h"
 #include "store/lifecycle.h"
+#include "store/list_ids.h"
 #include "store/segment_columns.h"
 #include "store/segments.h"
 
@@ -81,51 +81,12 @@ segment_sink_create(const Table *table, CommandId command, TimestampTz created)
 	return sink;
 }
 
-static bool
-has_segment(Relation store, Snapshot snapshot, int64 id)
-{
-	SysScanDesc scan = store_scan(store, snapshot, &id, 1);
-	bool found = systable_getnext(scan) != NULL;
-
-	systable_endscan(scan);
-	return found;
-}
-
-/*
- * The clock keeps running writers apart. Ids from before a restart or a restore came from another
- * clock, which may have been ahead, so they are looked up.
- */
-int64
-segment_list_new_id(Relation store)
-{
-	int64 id;
-
-	do
-		id = shared_clock_tick();
-	while (has_segment(store, SnapshotAny, id));
-	return id;
-}
-
 static int64
 segment_id(SegmentSink *sink)
 {
 	if (sink->id == 0)
-	{
-		Relation store = store_open(sink->table, STORE_SEGMENTS, RowExclusiveLock);
-
-		sink->id = segment_list_new_id(store);
-		table_close(store, NoLock);
-	}
+		sink->id = list_id_reserve(sink->table);
 	return sink->id;
-}
-
-static void
-insert_row(const SegmentSink *sink, StoreKind kind, Datum *values, bool *nulls)
-{
-	Relation store = store_open(sink->table, kind, RowExclusiveLock);
-
-	store_insert(store, values, nulls, sink->command);
-	table_close(store, NoLock);
 }
 
 void
@@ -149,8 +110,10 @@ segment_sink_write_chunk(void *state, void *body)
 		[CHUNK_NUMBER] = Int64GetDatum(chunk->number),
 		[CHUNK_DATA] = varlena_from_bytes(chunk->data),
 	};
+	Relation store = store_open(sink->table, STORE_CHUNKS, RowExclusiveLock);
 
-	insert_row(sink, STORE_CHUNKS, values, nulls);
+	store_insert(store, values, nulls, sink->command);
+	table_close(store, NoLock);
 	pfree(DatumGetPointer(values[CHUNK_DATA]));
 }
 
@@ -166,6 +129,7 @@ segment_sink_add_segment(void *state, void *body)
 		[SEGMENT_MIN_TIME] = !has_time,
 		[SEGMENT_MAX_TIME] = !has_time,
 		[SEGMENT_DELETES_FROM] = true,
+		[SEGMENT_FLOOR] = true,
 		[SEGMENT_FIRST_CHUNK] = sink->first_chunk == 0,
 	};
 	Datum values[SEGMENT_COLUMNS] = {
@@ -182,7 +146,7 @@ segment_sink_add_segment(void *state, void *body)
 		[SEGMENT_FIRST_CHUNK] = sink->first_chunk,
 	};
 
-	insert_row(sink, STORE_SEGMENTS, values, nulls);
+	list_row_insert(sink->table, values, nulls, sink->command);
 	if (sink->first_chunk != 0)
 		pfree(DatumGetPointer(sink->first_chunk));
 	sink->first_chunk = 0;

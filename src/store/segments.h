@@ -27,9 +27,6 @@ typedef struct AddedSegment
 
 extern AddedSegment segment_sink_last(const SegmentSink *sink);
 
-/* An id that no row of the segment list has. */
-extern int64 segment_list_new_id(Relation store);
-
 /*
  * Deletes those of the segments that are still there, and their chunks; their deltas become strays.
  * The caller holds the table's turn.

@@ -31,6 +31,7 @@ static const StoreColumn segment_columns[SEGMENT_COLUMNS] = {
 	[SEGMENT_MIN_TIME] = {"min_time", INT8OID},
 	[SEGMENT_MAX_TIME] = {"max_time", INT8OID},
 	[SEGMENT_DELETES_FROM] = {"deletes_from", INT8OID},
+	[SEGMENT_FLOOR] = {"floor", INT8OID},
 	[SEGMENT_SEALED] = {"sealed", BOOLOID},
 	[SEGMENT_SUMMARY] = {"summary", BYTEAOID},
 	[SEGMENT_FIRST_CHUNK] = {"first_chunk", BYTEAOID},

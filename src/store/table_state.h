@@ -9,6 +9,7 @@ typedef struct TableState
 	Pinned pin;
 	NameData store_names[STORE_KINDS];
 	bool active;          /* committed header rows were seen in all stores */
+	bool clock_is_ahead;  /* of every id in the segment list */
 	Pinned *segment_list; /* the one last read, or NULL */
 } TableState;
 

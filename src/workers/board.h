@@ -43,7 +43,9 @@ typedef struct MaintenanceNotes
 	int failures; /* in a row; while there are any, a change does not bring `due` forward */
 	TimestampTz stale_from; /* when the statistics were found out of date, or 0 */
 	TimestampTz vacuum_after;
+	TransactionId vacuumed_horizon;
 	TimestampTz merge_sealed_after;
+	bool merged_newest; /* in the last visit */
 } MaintenanceNotes;
 
 typedef struct Progress

@@ -13,6 +13,7 @@
 #include "modify/retention.h"
 #include "store/deltas.h"
 #include "store/lifecycle.h"
+#include "store/manifest.h"
 #include "store/merge.h"
 #include "workers/merging.h"
 #include "workers/upkeep.h"
@@ -29,6 +30,13 @@
 #define VACUUM_INTERVAL SECONDS(15)
 /* A transaction that keeps a table's turn for longer must not keep a worker from other tables. */
 #define TURN_TIMEOUT "30s"
+/*
+ * A table that gains a merge's worth of segments within LINGER is looked at each POLL, since every
+ * query pays for those that wait. After LONGEST_LINGER the launcher may start the next worker.
+ */
+#define POLL MILLISECONDS(5)
+#define LINGER MILLISECONDS(100)
+#define LONGEST_LINGER SECONDS(1)
 #define FRUITLESS_MERGE_PAUSE SECONDS(SECS_PER_DAY)
 
 typedef struct Visit
@@ -39,6 +47,7 @@ typedef struct Visit
 	bool merged;
 	bool stale;
 	List *dirty_stores;
+	TransactionId horizon;
 } Visit;
 
 PGDLLEXPORT void olap_maintenance_main(Datum argument);
@@ -51,6 +60,25 @@ count_sealed(const SegmentList *list)
 	for (int i = 0; i < list->count; i++)
 		count += list->infos[i].sealed;
 	return count;
+}
+
+/* Leaves first in the plan the task to run now. False if there is none. */
+static bool
+choose_task(MergePlan *plan, MaintenanceNotes *notes, TimestampTz now)
+{
+	while (plan->task_count > 0 && now < notes->merge_sealed_after &&
+		   plan->tasks[plan->task_count - 1].kind == OLAP_MERGE_SEALED)
+		plan->task_count--;
+
+	/* Under a steady flow of commits, there is always a merge of the newest segments to do. */
+	notes->merged_newest = plan->task_count > 0 && plan->tasks[0].kind == OLAP_MERGE_OPEN &&
+						   !(notes->merged_newest && plan->task_count > 1);
+	if (plan->task_count > 1 && plan->tasks[0].kind == OLAP_MERGE_OPEN && !notes->merged_newest)
+	{
+		plan->tasks++;
+		plan->task_count--;
+	}
+	return plan->task_count > 0;
 }
 
 static void
@@ -102,18 +130,22 @@ merge_and_inspect(void *state, Relation relation, const Table *table)
 					  true, 0, false);
 	if (remove_expired_segments(relation, table))
 		visit->merged = true;
-	else if (plan->task_count > 0 &&
-			 (plan->tasks[0].kind != OLAP_MERGE_SEALED || now >= visit->notes.merge_sealed_after))
+	else if (choose_task(plan, &visit->notes, now))
 		run_first_task(visit, plan, now);
 	else if (deltas_are_untidy(plan->list))
 	{
 		table_take_turn(table, true);
 		deltas_tidy(table);
 	}
+	manifest_renew(table);
 	visit->notes.due = visit->merged ? now : Min(visit->notes.due, plan->next_seal);
 	visit->stale = statistics_are_stale(relation, plan->list->row_count);
 
-	List *dirty_stores = stores_to_vacuum(table);
+	visit->horizon = vacuum_horizon(table);
+
+	/* While an old snapshot keeps the dead rows, another vacuum would only read them again. */
+	List *dirty_stores =
+		visit->horizon != visit->notes.vacuumed_horizon ? stores_to_vacuum(table) : NIL;
 	MemoryContext outer = MemoryContextSwitchTo(visit->memory);
 
 	visit->dirty_stores = list_copy(dirty_stores);
@@ -153,6 +185,7 @@ vacuum_if_due(Visit *visit, TimestampTz now)
 	}
 	foreach(cell, visit->dirty_stores)
 		vacuum_relation(lfirst_oid(cell));
+	visit->notes.vacuumed_horizon = visit->horizon;
 	visit->notes.vacuum_after = GetCurrentTimestamp() + VACUUM_INTERVAL;
 }
 
@@ -265,14 +298,36 @@ survey_database(void)
 	return tables;
 }
 
+/* Visits the tables until none has had a merge for a while. */
+static void
+keep_merging(List *tables, TimestampTz start)
+{
+	TimestampTz last_merge = start;
+	List *busy = NIL;
+
+	for (TimestampTz now = start; now < start + TURN; now = GetCurrentTimestamp())
+	{
+		List *merged = visit_tables(tables);
+
+		if (merged != NIL)
+		{
+			busy = list_concat_unique_oid(busy, merged);
+			last_merge = GetCurrentTimestamp();
+		}
+		else if (busy == NIL || now >= Min(last_merge + LINGER, start + LONGEST_LINGER))
+			return;
+		else
+			worker_sleep_until(now + POLL);
+		list_free(merged);
+		tables = busy;
+	}
+}
+
 void
 olap_maintenance_main(Datum argument)
 {
 	worker_start(argument);
-
-	TimestampTz end_of_turn = GetCurrentTimestamp() + TURN;
-	List *tables = survey_database();
-
-	while (tables != NIL && GetCurrentTimestamp() < end_of_turn)
-		tables = visit_tables(tables);
+	/* A crash may undo a merge, which loses nothing. Waiting would hold the table's turn. */
+	SetConfigOption("synchronous_commit", "off", PGC_SUSET, PGC_S_OVERRIDE);
+	keep_merging(survey_database(), GetCurrentTimestamp());
 }

@@ -2,9 +2,11 @@
 
 #include <math.h>
 
+#include "access/table.h"
 #include "access/xact.h"
 #include "commands/vacuum.h"
 #include "nodes/makefuncs.h"
+#include "storage/procarray.h"
 #include "utils/fmgrprotos.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
@@ -50,6 +52,16 @@ stores_to_vacuum(const Table *table)
 			stores = lappend_oid(stores, store);
 	}
 	return stores;
+}
+
+TransactionId
+vacuum_horizon(const Table *table)
+{
+	Relation store = store_open(table, STORE_SEGMENTS, AccessShareLock);
+	TransactionId horizon = GetOldestNonRemovableTransactionId(store);
+
+	table_close(store, NoLock);
+	return horizon;
 }
 
 static void

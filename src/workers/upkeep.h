@@ -11,3 +11,6 @@ extern List *stores_to_vacuum(const Table *table);
 /* These run transactions of their own, and skip a relation that is locked or gone. */
 extern void vacuum_relation(Oid relid);
 extern void analyze_relation(Oid relid);
+
+/* Vacuum can remove what transactions before this one have deleted from the table's stores. */
+extern TransactionId vacuum_horizon(const Table *table);

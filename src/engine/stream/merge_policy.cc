@@ -44,6 +44,19 @@ std::map<int, Group> by_tier(const Group& segments) {
   return tiers;
 }
 
+// Leaves out those with more rows than all smaller ones together, or every merge of a few new rows
+// would write thousands of older ones again.
+Group without_outgrown(Group tiny) {
+  Group by_size = tiny;
+  std::ranges::sort(by_size, {}, &SegmentFacts::rows);
+  int64_t rows = 0;
+  for (size_t i = 0; i < by_size.size() && (i < kTinyFanIn / 2 || by_size[i]->rows <= rows); ++i) {
+    rows += by_size[i]->rows;
+  }
+  std::erase_if(tiny, [rows](const SegmentFacts* segment) { return segment->rows > rows; });
+  return tiny;
+}
+
 bool is_full(const Group& group) {
   double fill = 0;
   for (const SegmentFacts* segment : group) {
@@ -130,7 +143,7 @@ class Planner {
   void merge_open_tiers(const Group& open) {
     for (const auto& [tier, group] : by_tier(open)) {
       if (group.size() >= (tier == 0 ? kTinyFanIn : kOpenFanIn)) {
-        add(OLAP_MERGE_OPEN, group);
+        add(OLAP_MERGE_OPEN, tier == 0 ? without_outgrown(group) : group);
       }
     }
   }

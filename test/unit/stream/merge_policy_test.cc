@@ -44,6 +44,14 @@ TEST_F(MergePolicyTest, TinySegmentsWaitUntilThereAreMany) {
   EXPECT_EQ(plan(), "open 1-32;");
 }
 
+TEST_F(MergePolicyTest, AFewNewRowsDoNotRewriteManyOlderOnes) {
+  add(1, 2000);
+  add(1, 50);
+  add(1, 25);
+  add(29, 1);
+  EXPECT_EQ(plan(), "open 1-31;");
+}
+
 TEST_F(MergePolicyTest, AFifthDeletedIsRewrittenAndCompactionLeavesNone) {
   add(1, 1'000'000, true).deleted_rows = 199'999;
   add(1, 1'000'000, true).deleted_rows = 200'000;
