@@ -18,3 +18,6 @@ extern bool table_lock(const Table *table, TableLock lock, bool wait);
  * arrive at keyed partitions in any order, so such statements would otherwise deadlock.
  */
 extern void parent_take_turn(const Table *table);
+
+/* By a session or a prepared transaction, that is, and not by a background worker. */
+extern bool table_lock_is_held_by_user(const Table *table, TableLock lock);
