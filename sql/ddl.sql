@@ -31,13 +31,17 @@ SELECT * FROM t ORDER BY 1;
 ALTER FOREIGN TABLE t ADD x int NOT NULL;
 ALTER FOREIGN TABLE t ADD x int DEFAULT 0 CHECK (x > 0);
 ALTER FOREIGN TABLE t ADD x level DEFAULT NULL;
-ALTER FOREIGN TABLE t ADD x float8 DEFAULT random();
-ALTER FOREIGN TABLE t ADD x serial;
-ALTER FOREIGN TABLE t ADD x int GENERATED ALWAYS AS (id * 2) STORED;
-TRUNCATE t;
-ALTER FOREIGN TABLE t ADD x int GENERATED ALWAYS AS (id * 2) STORED;
+-- Values that differ from row to row are computed, and checked.
+ALTER FOREIGN TABLE t ADD x int GENERATED ALWAYS AS (1 / (id - 2)) STORED;
+ALTER FOREIGN TABLE t ADD x serial CHECK (x < 3);
+ALTER FOREIGN TABLE t ADD r float8 DEFAULT random(), ADD s serial, ADD i int GENERATED ALWAYS AS IDENTITY,
+    ADD five int DEFAULT 5, ADD x int GENERATED ALWAYS AS (id * five) STORED, ALTER tier TYPE text;
 INSERT INTO t (id) VALUES (4);
-SELECT id, x FROM t;
+SELECT id, tier, e, five, x FROM t ORDER BY 1;
+SELECT count(DISTINCT r), array_agg(s ORDER BY s), bool_and(s = i) FROM t;
+-- Without rows, a domain need not admit the value.
+TRUNCATE t;
+ALTER FOREIGN TABLE t ADD y level DEFAULT NULL;
 DROP FOREIGN TABLE t;
 
 -- A dropped column is gone, also for a new one of its name.

@@ -4,11 +4,15 @@
 #include "catalog/heap.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "parser/parse_coerce.h"
 #include "rewrite/rewriteHandler.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/typcache.h"
 
 #include "bridge/codec.h"
 #include "ddl/added_column.h"
@@ -16,6 +20,13 @@
 #include "ddl/definition.h"
 #include "ddl/validation.h"
 #include "store/options.h"
+
+struct AddedValues
+{
+	EState *executor;
+	List *targets;
+	List *states; /* beside `targets` */
+};
 
 /* The DEFAULT that was written in the column's ADD COLUMN, or NULL. */
 static Node *
@@ -55,6 +66,17 @@ sets_default(List *commands, const char *name)
 	return false;
 }
 
+static Node *
+default_of_type(Form_pg_attribute attribute)
+{
+	Node *value = get_typdefault(attribute->atttypid);
+
+	return value == NULL ? NULL
+						 : coerce_to_target_type(NULL, value, exprType(value), attribute->atttypid,
+												 attribute->atttypmod, COERCION_ASSIGNMENT,
+												 COERCE_IMPLICIT_CAST, -1);
+}
+
 /* Old rows get the default that the column was added with, though the statement sets another. */
 static Node *
 initial_default(Relation relation, Form_pg_attribute attribute, List *commands)
@@ -67,24 +89,23 @@ initial_default(Relation relation, Form_pg_attribute attribute, List *commands)
 	Node *written = written_default(commands, name);
 
 	if (written == NULL)
-		return get_typdefault(attribute->atttypid);
+		return default_of_type(attribute);
 	return cookDefault(make_parsestate(NULL), copyObject(written), attribute->atttypid,
 					   attribute->atttypmod, name, '\0');
 }
 
 /* NULL if the value is. */
 static char *
-format_value(Node *expression, Oid type)
+format_value(Expr *expression, Oid type)
 {
 	EState *executor = CreateExecutorState();
-	bool isnull = true;
-	Datum datum = (Datum) 0;
+	bool isnull;
+	Datum datum;
 	Codec codec;
 	OlapValue value;
 
-	if (expression != NULL)
-		datum = ExecEvalExpr(ExecPrepareExpr((Expr *) expression, executor),
-							 GetPerTupleExprContext(executor), &isnull);
+	datum = ExecEvalExpr(ExecPrepareExpr(expression, executor), GetPerTupleExprContext(executor),
+						 &isnull);
 	if (get_typtype(type) == TYPTYPE_DOMAIN)
 		domain_check(datum, isnull, type, NULL, NULL);
 	codec_init(&codec, type);
@@ -96,43 +117,122 @@ format_value(Node *expression, Oid type)
 	return formatted;
 }
 
-static char *
-value_in_old_rows(Relation relation, AttrNumber attnum, List *commands)
+/* For each added column, what its old rows get. */
+static List *
+list_initial_values(const TableBefore *before)
 {
-	Form_pg_attribute attribute = palloc(ATTRIBUTE_FIXED_PART_SIZE);
+	Relation relation = relation_open(before->table->relid, NoLock);
+	TupleDesc attributes = CreateTupleDescCopyConstr(RelationGetDescr(relation));
+	List *targets = NIL;
 
-	memcpy(attribute, TupleDescAttr(RelationGetDescr(relation), attnum - 1),
-		   ATTRIBUTE_FIXED_PART_SIZE);
+	for (int i = before->attributes->natts; i < attributes->natts; i++)
+	{
+		Form_pg_attribute attribute = TupleDescAttr(attributes, i);
 
-	Node *expression = initial_default(relation, attribute, commands);
+		if (attribute->attisdropped)
+			continue;
 
-	if (attribute->attgenerated != '\0' ||
-		(expression != NULL &&
-		 contain_volatile_functions((Node *) expression_planner((Expr *) expression))))
-		ereport(ERROR,
-				(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				 errmsg("cannot compute column \"%s\" for each row that olap table \"%s\" has",
-						NameStr(attribute->attname), RelationGetRelationName(relation)),
-				 errdetail("A generated column or a volatile default needs an empty table."),
-				 errhint("Add the column without a default, then use SET DEFAULT for new rows.")));
-	return format_value(expression, attribute->atttypid);
+		Node *value = initial_default(relation, attribute, before->commands);
+
+		if (value == NULL)
+			value = (Node *) makeNullConst(attribute->atttypid, -1, attribute->attcollation);
+		targets = lappend(targets, makeTargetEntry((Expr *) value, attribute->attnum, NULL, false));
+	}
+	relation_close(relation, NoLock);
+	return targets;
+}
+
+/* A domain need not admit the value if there is no row; but an older snapshot may see some. */
+static bool
+needs_rewrite(const Table *table, const TargetEntry *target)
+{
+	return contain_volatile_functions((Node *) expression_planner(copyObject(target->expr))) ||
+		   (DomainHasConstraints(get_atttype(table->relid, target->resno)) &&
+			!table_has_rows(table));
 }
 
 void
-added_columns_complete(Oid relid, List *attnums, List *commands)
+added_columns_plan(TableBefore *before)
 {
+	List *generated = NIL;
 	ListCell *cell;
 
-	definition_number_columns(relid, attnums);
-	if (!table_has_rows(definition_of(relid)))
-		return;
+	foreach(cell, list_initial_values(before))
+	{
+		TargetEntry *target = lfirst(cell);
 
-	Relation relation = relation_open(relid, NoLock);
+		if (get_attgenerated(before->table->relid, target->resno) != '\0')
+			generated = lappend(generated, target);
+		else if (needs_rewrite(before->table, target))
+			before->computed = lappend(before->computed, target);
+		else
+			before->constant = lappend(before->constant, target);
+	}
+	/* Last, as they may use the others. */
+	before->computed = list_concat(before->computed, generated);
+}
+
+void
+added_columns_complete(const TableBefore *before)
+{
+	Oid relid = before->table->relid;
+	List *attnums = NIL;
 	List *values = NIL;
+	ListCell *cell;
 
-	foreach(cell, attnums)
-		values =
-			lappend(values, value_in_old_rows(relation, (AttrNumber) lfirst_int(cell), commands));
-	relation_close(relation, NoLock);
+	foreach(cell, before->constant)
+	{
+		const TargetEntry *target = lfirst(cell);
+
+		attnums = lappend_int(attnums, target->resno);
+		values = lappend(values, format_value(target->expr, get_atttype(relid, target->resno)));
+	}
+
+	List *all = list_copy(attnums);
+
+	foreach(cell, before->computed)
+		all = lappend_int(all, lfirst_node(TargetEntry, cell)->resno);
+	if (all == NIL)
+		return;
+	list_sort(all, list_int_cmp);
+	definition_number_columns(relid, all);
 	set_column_options(relid, attnums, OPTION_MISSING, values);
+}
+
+AddedValues *
+added_values_begin(const TableBefore *before)
+{
+	AddedValues *values = palloc(sizeof(AddedValues));
+	ListCell *cell;
+
+	*values = (AddedValues){CreateExecutorState(), before->computed};
+	foreach(cell, values->targets)
+		values->states =
+			lappend(values->states,
+					ExecPrepareExpr(lfirst_node(TargetEntry, cell)->expr, values->executor));
+	return values;
+}
+
+void
+added_values_fill(AddedValues *values, TupleTableSlot *row)
+{
+	ExprContext *context = GetPerTupleExprContext(values->executor);
+	ListCell *target;
+	ListCell *state;
+
+	ResetExprContext(context);
+	context->ecxt_scantuple = row;
+	forboth(target, values->targets, state, values->states)
+	{
+		int place = lfirst_node(TargetEntry, target)->resno - 1;
+
+		row->tts_values[place] =
+			ExecEvalExprSwitchContext(lfirst(state), context, &row->tts_isnull[place]);
+	}
+}
+
+void
+added_values_end(AddedValues *values)
+{
+	FreeExecutorState(values->executor);
 }

@@ -1,10 +1,22 @@
-/* ADD COLUMN, without rewriting a segment. */
+/*
+ * ADD COLUMN. It rewrites no segment unless, as on a heap table, each row needs a value of its own.
+ */
 #pragma once
 
-#include "nodes/pg_list.h"
+#include "executor/tuptable.h"
 
-/*
- * Gives the columns their ids, and the value that each has in the rows already stored.
- * `commands` are the statement's AlterTableCmds, as they were parsed.
- */
-extern void added_columns_complete(Oid relid, List *attnums, List *commands);
+#include "ddl/alter.h"
+
+/* After the statement: notes in `before` the added columns that need a rewrite. */
+extern void added_columns_plan(TableBefore *before);
+
+/* Gives the added columns their ids, and the others among them their value in the stored rows. */
+extern void added_columns_complete(const TableBefore *before);
+
+/* Computes the columns that need a rewrite. It lives in the current memory context. */
+typedef struct AddedValues AddedValues;
+
+extern AddedValues *added_values_begin(const TableBefore *before);
+/* In a virtual row that has all other columns. The values last until the next call. */
+extern void added_values_fill(AddedValues *values, TupleTableSlot *row);
+extern void added_values_end(AddedValues *values);

@@ -18,6 +18,7 @@
 #include "modify/retention.h"
 #include "store/lifecycle.h"
 #include "store/options.h"
+#include "store/tablespace.h"
 
 static TupleDesc
 copy_attributes(Oid relid)
@@ -206,20 +207,6 @@ follow_names(const Table *before, const Table *after)
 	}
 }
 
-static void
-follow_added_columns(const TableBefore *before, const Table *after)
-{
-	List *attnums = NIL;
-
-	for (int i = 0; i < after->engine.column_count; i++)
-	{
-		if (after->columns[i].attnum > before->attributes->natts)
-			attnums = lappend_int(attnums, after->columns[i].attnum);
-	}
-	if (attnums != NIL)
-		added_columns_complete(after->relid, attnums, before->commands);
-}
-
 static bool
 was_validated(TupleDesc before, const ConstrCheck *check)
 {
@@ -256,7 +243,7 @@ validate_new_constraints(Oid relid, TupleDesc before)
 }
 
 void
-alter_complete(const TableBefore *before)
+alter_complete(TableBefore *before)
 {
 	Oid relid = before->table->relid;
 
@@ -273,14 +260,18 @@ alter_complete(const TableBefore *before)
 	follow_names(before->table, after);
 	definition_check(definition_of(relid));
 	key_follow_change(before->table, definition_of(relid));
+	added_columns_plan(before);
 
 	/* While the stores still match the old description. */
 	ConvertedRows *converted = retype_read(before);
 
 	follow_owner_and_schema(before->table, after);
+	if (option_changed(before->table->options, after->options, OPTION_TABLESPACE) ||
+		sets_table_option(before->commands, OPTION_TABLESPACE))
+		stores_move(after);
 	if (converted != NULL)
 		definition_number_columns(relid, before->rewritten);
-	follow_added_columns(before, after);
+	added_columns_complete(before);
 	if (converted != NULL)
 		retype_write(before, converted);
 	key_check_flags(before->table, definition_of(relid));

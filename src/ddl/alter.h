@@ -16,9 +16,12 @@ typedef struct TableBefore
 	List *commands;    /* the AlterTableCmds that are run on it since, as they were parsed */
 	List *conversions; /* private to retype.c */
 	List *rewritten;   /* the numbers of the attributes whose new types need new bytes */
+	/* TargetEntries of the added columns: with one value in all old rows, or one for each. */
+	List *constant;
+	List *computed;
 } TableBefore;
 
 /* For a table that the caller has locked. */
 extern TableBefore *alter_remember(Oid relid, List *commands);
 
-extern void alter_complete(const TableBefore *before);
+extern void alter_complete(TableBefore *before);

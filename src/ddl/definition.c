@@ -1,7 +1,9 @@
 #include "postgres.h"
 
 #include "access/relation.h"
+#include "catalog/partition.h"
 #include "catalog/pg_foreign_server.h"
+#include "commands/tablespace.h"
 #include "foreign/foreign.h"
 #include "miscadmin.h"
 #include "pgtime.h"
@@ -19,6 +21,7 @@
 #include "star/trees.h"
 #include "store/lifecycle.h"
 #include "store/options.h"
+#include "store/tablespace.h"
 
 static const char *const options_that_name_columns[] = {
 	"time_column", "sort_by", "partition_by", "primary_key", "version_column", "delete_column"};
@@ -70,6 +73,21 @@ assign_ids(Oid relid)
 	definition_number_columns(relid, attnums);
 }
 
+/* Where a heap table would be, or is while it is being converted. InvalidOid for the database's. */
+static Oid
+tablespace_by_default(Oid relid)
+{
+	if (get_rel_relkind(relid) == RELKIND_RELATION)
+		return get_rel_tablespace(relid);
+
+	Oid of_parent = get_rel_relispartition(relid)
+						? get_rel_tablespace(get_partition_parent(relid, false))
+						: InvalidOid;
+
+	return OidIsValid(of_parent) ? of_parent
+								 : GetDefaultTablespace(get_rel_persistence(relid), false);
+}
+
 void
 definition_create(Oid relid)
 {
@@ -86,6 +104,11 @@ definition_create(Oid relid)
 
 	if (option_find(options, "time_zone") == NULL)
 		set_table_option(relid, "time_zone", pg_get_timezone_name(session_timezone));
+
+	Oid tablespace = tablespace_by_default(relid);
+
+	if (option_find(options, OPTION_TABLESPACE) == NULL && OidIsValid(tablespace))
+		set_table_option(relid, OPTION_TABLESPACE, get_tablespace_name(tablespace));
 	assign_ids(relid);
 
 	const Table *table = definition_of(relid);

@@ -212,7 +212,7 @@ static const OptionRule rules[] = {
 	{"partition_by", ON_TABLE, check_one_name},
 	{"partitions", ON_TABLE, check_partitions},
 	{"retention", ON_TABLE, retention_check},
-	{"tablespace", ON_TABLE},
+	{"tablespace", ON_TABLE, check_not_empty},
 	{"primary_key", ON_TABLE, check_names},
 	{"version_column", ON_TABLE, check_one_name},
 	{"delete_column", ON_TABLE, check_one_name},

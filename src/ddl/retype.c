@@ -19,6 +19,7 @@
 #include "utils/rel.h"
 
 #include "bridge/codec.h"
+#include "ddl/added_column.h"
 #include "ddl/catalog.h"
 #include "ddl/key_rules.h"
 #include "ddl/retype.h"
@@ -270,7 +271,7 @@ retype_read(const TableBefore *before)
 {
 	if (before->conversions != NIL)
 		check_result_types(before);
-	if (before->rewritten == NIL)
+	if (before->rewritten == NIL && before->computed == NIL)
 		return NULL;
 
 	Relation relation = relation_open(before->table->relid, NoLock);
@@ -326,7 +327,10 @@ retype_write(const TableBefore *before, ConvertedRows *converted)
 	for (int i = 0; i < converted->batch_ranges.count; i++)
 		batch_ranges_add(table, converted->batch_ranges.ranges[i]);
 
-	saved_rows_write(converted->rows, relation, row, old_count);
+	AddedValues *computed = added_values_begin(before);
+
+	saved_rows_write(converted->rows, relation, row, old_count, computed);
+	added_values_end(computed);
 	ExecDropSingleTupleTableSlot(row);
 	relation_close(relation, NoLock);
 }

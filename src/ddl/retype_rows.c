@@ -196,7 +196,8 @@ require_all_rows(const Table *table, int64 expected)
 }
 
 void
-saved_rows_write(SavedRows *saved, Relation relation, TupleTableSlot *row, int count)
+saved_rows_write(SavedRows *saved, Relation relation, TupleTableSlot *row, int count,
+				 AddedValues *computed)
 {
 	const Table *table = table_describe(relation);
 	Writer *writer = writer_create(relation, GetCurrentCommandId(true));
@@ -205,6 +206,7 @@ saved_rows_write(SavedRows *saved, Relation relation, TupleTableSlot *row, int c
 	TupleTableSlot *hidden = MakeSingleTupleTableSlot(saved->hidden, &TTSOpsMinimalTuple);
 	int64 hidden_values[HIDDEN_COLUMNS];
 
+	row->tts_tableOid = table->relid;
 	for (int64 i = 0; tuplestore_gettupleslot(saved->tuples, true, false, read); i++)
 	{
 		CHECK_FOR_INTERRUPTS();
@@ -214,7 +216,10 @@ saved_rows_write(SavedRows *saved, Relation relation, TupleTableSlot *row, int c
 		if (saved->hidden != NULL)
 			read_hidden(saved, hidden, writer, hidden_values);
 		if (i >= saved->tombstone_count)
+		{
+			added_values_fill(computed, row);
 			writer_append(writer, row);
+		}
 		else if (has_whole_key(table, row))
 			writer_delete_key(writer, row->tts_values, row->tts_isnull);
 	}

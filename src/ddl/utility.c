@@ -22,6 +22,7 @@
 #include "ddl/targets.h"
 #include "ddl/type_change.h"
 #include "ddl/utility.h"
+#include "ddl/vacuum.h"
 #include "ddl/validation.h"
 #include "store/lifecycle.h"
 #include "store/privileges.h"
@@ -383,6 +384,15 @@ process_utility(PlannedStmt *plan, const char *text, bool read_only_tree,
 	Changes *outer = current_changes;
 	Changes changes = {.memory = CurrentMemoryContext, .text = text, .outer = outer};
 
+	if (IsA(plan->utilityStmt, VacuumStmt))
+	{
+		ListCell *cell;
+
+		foreach(cell, vacuum_statements(plan))
+			next(lfirst(cell), text, read_only_tree, context, parameters, environment, receiver,
+				 completion);
+		return;
+	}
 	/* pg_upgrade recreates tables that are complete, and brings their stores' files. */
 	if (!is_followed(plan->utilityStmt) || IsBinaryUpgrade ||
 		(context == PROCESS_UTILITY_SUBCOMMAND && outer != NULL))

@@ -12,6 +12,7 @@
 #include "catalog/pg_type.h"
 #include "commands/event_trigger.h"
 #include "commands/tablecmds.h"
+#include "commands/tablespace.h"
 #include "miscadmin.h"
 #include "tcop/tcopprot.h"
 #include "tcop/utility.h"
@@ -28,6 +29,7 @@
 #include "store/options.h"
 #include "store/segment_columns.h"
 #include "store/table_state.h"
+#include "store/tablespace.h"
 
 /* The greatest that PostgreSQL allows: what fits a page stays in its row. */
 #define TOAST_TARGET ((int) MaxHeapTupleSize)
@@ -194,8 +196,9 @@ qualified_name(const Table *table, StoreKind kind)
 }
 
 static char *
-creation_sql(const char *name, const StoreDefinition *definition)
+creation_sql(const char *name, const StoreDefinition *definition, Oid tablespace)
 {
+	const char *place = quote_identifier(get_tablespace_name(tablespace));
 	const StoreColumn *columns = definition->columns;
 	StringInfoData sql;
 
@@ -209,9 +212,10 @@ creation_sql(const char *name, const StoreDefinition *definition)
 						 quote_identifier(columns[i].name));
 	/* Truncating would take an exclusive lock, which cancels queries on standbys. */
 	appendStringInfo(&sql,
-					 ")) USING heap WITH (toast_tuple_target = %d, vacuum_truncate = off, "
-					 "toast.vacuum_truncate = off); ALTER TABLE %s ",
-					 TOAST_TARGET, name);
+					 ") USING INDEX TABLESPACE %s) USING heap WITH (toast_tuple_target = %d, "
+					 "vacuum_truncate = off, toast.vacuum_truncate = off) TABLESPACE %s; "
+					 "ALTER TABLE %s ",
+					 place, TOAST_TARGET, place, name);
 
 	/* pg_stats would show values to any role with a grant on the store. */
 	for (int i = 0; i < definition->column_count; i++)
@@ -230,7 +234,8 @@ store_create(const Table *table, StoreKind kind)
 {
 	if (store_exists(table, kind))
 		return;
-	execute_as_owner(table, creation_sql(qualified_name(table, kind), &store_definitions[kind]));
+	execute_as_owner(table, creation_sql(qualified_name(table, kind), &store_definitions[kind],
+										 stores_tablespace(table)));
 	stores_link(table->relid);
 	insert_header(table, kind);
 }
@@ -297,25 +302,39 @@ table_storage_id(Oid relid, uint64 *storage_id)
 	return value != NULL;
 }
 
+List *
+stores_of(Oid relid)
+{
+	List *stores = NIL;
+	uint64 storage_id;
+
+	if (!table_storage_id(relid, &storage_id))
+		return NIL;
+	for (StoreKind kind = 0; kind < STORE_KINDS; kind++)
+	{
+		Oid store = store_find(get_rel_namespace(relid), storage_id, kind);
+
+		if (OidIsValid(store) && relation_owner(store) == relation_owner(relid))
+			stores = lappend_oid(stores, store);
+	}
+	return stores;
+}
+
 void
 stores_link(Oid relid)
 {
 	ObjectAddress table;
 	ObjectAddress store;
-	uint64 storage_id;
 	Oid linked;
 	int32 column;
+	ListCell *cell;
 
-	if (!table_storage_id(relid, &storage_id))
-		return;
 	ObjectAddressSet(table, RelationRelationId, relid);
-	for (StoreKind kind = 0; kind < STORE_KINDS; kind++)
+	foreach(cell, stores_of(relid))
 	{
-		ObjectAddressSet(store, RelationRelationId,
-						 store_find(get_rel_namespace(relid), storage_id, kind));
+		ObjectAddressSet(store, RelationRelationId, lfirst_oid(cell));
 		/* Despite its name, sequenceIsOwned() finds any relation that this one depends on. */
-		if (OidIsValid(store.objectId) && relation_owner(store.objectId) == relation_owner(relid) &&
-			!sequenceIsOwned(store.objectId, DEPENDENCY_AUTO, &linked, &column))
+		if (!sequenceIsOwned(store.objectId, DEPENDENCY_AUTO, &linked, &column))
 			recordDependencyOn(&store, &table, DEPENDENCY_AUTO);
 	}
 	CommandCounterIncrement();

@@ -18,6 +18,9 @@ extern void stores_activate(const Table *table);
 /* Creates the store, with its header row, unless it exists. */
 extern void store_create(const Table *table, StoreKind kind);
 
+/* The OIDs of those that exist and have the table's owner. Takes no lock. */
+extern List *stores_of(Oid relid);
+
 /* Makes dropping the table drop its stores, a link that dumps and pg_upgrade lose. */
 extern void stores_link(Oid relid);
 

@@ -23,6 +23,42 @@ def test_an_older_snapshot_sees_what_it_would_in_a_heap_table(db, connect, level
     assert reader.rows("TABLE t") == [(1, "a")]
 
 
+@pytest.mark.parametrize(
+    ("column", "seen"), [("n int DEFAULT 5", [(1, 5)]), ("n serial", []), ("n positive", [])]
+)
+def test_a_column_added_to_an_emptied_table(db, connect, column, seen):
+    db.execute("""
+        CREATE DOMAIN positive AS int NOT NULL CHECK (VALUE > 0);
+        CREATE TABLE heap AS SELECT 1 AS k;
+        CREATE FOREIGN TABLE t (k int) SERVER olap;
+        INSERT INTO t TABLE heap""")
+    reader = connect()
+    reader.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    for table in "heap", "t":
+        db.execute(f"DELETE FROM {table}; ALTER TABLE {table} ADD {column}")
+    assert reader.rows("TABLE t") == reader.rows("TABLE heap") == seen
+
+
+def test_columns_come_and_go_under_a_stream_and_its_merges(db, broker):
+    broker.create_topic("ev", 2)
+    create_stream(db, broker, options="flush_interval '1 ms', seal_after '1 ms'")
+    changes = [
+        "ADD a int DEFAULT 7",
+        "RENAME v TO w",
+        "ALTER w SET NOT NULL, ADD CHECK (w = 1)",
+        "ADD b int GENERATED ALWAYS AS (w + a) STORED",
+        "ADD c text DEFAULT 'x'",
+        "DROP c",
+    ]
+    for step, change in enumerate(changes):
+        broker.produce("ev", events(step * 1000 + 1, step * 1000 + 500))
+        catch_up(db)
+        broker.produce("ev", events(step * 1000 + 501, step * 1000 + 1000))
+        db.execute(f"BEGIN; ALTER TABLE ev {change}; ROLLBACK; ALTER TABLE ev {change}")
+    assert count_once(db) == 6000
+    assert db.rows("SELECT w, a, b, count(*) FROM ev GROUP BY 1, 2, 3") == [(1, 7, 8, 6000)]
+
+
 def test_rows_newer_than_the_snapshot_are_converted(db, connect):
     db.execute("CREATE FOREIGN TABLE t (k int) SERVER olap")
     db.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
