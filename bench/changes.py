@@ -19,7 +19,6 @@ from harness import Connection, wait_until
 SECONDS = 10
 CONNECTIONS = 4
 HELD_COMMITS = 200_000
-QUERIES_PER_SECOND = 200
 # Later than every generated row, so that one DELETE takes the inserted rows out again.
 INSERTED_FROM = "'2030-01-01'::timestamptz"
 INSERT = f"""\\set n random(0, 99999)
@@ -61,14 +60,12 @@ def insert_rate(system: Heap, limit: str = f"-T{SECONDS}") -> float:
 
 
 def query_times(system: Heap) -> list[float]:
-    """Microseconds of each account_total from one connection, without the wait for its turn."""
+    """Microseconds of each account_total, as one connection runs it again and again."""
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder).chmod(0o777)
         logging = ["--log", f"--log-prefix={folder}/times"]
-        pgbench(system, ACCOUNT_TOTAL, f"--rate={QUERIES_PER_SECOND}", f"-T{SECONDS}", *logging)
+        pgbench(system, ACCOUNT_TOTAL, f"-T{SECONDS}", *logging)
         (log,) = Path(folder).iterdir()
-        lines = [line.split() for line in log.read_text().splitlines()]
-    return [float(line[2]) - float(line[6]) for line in lines]
+        return [float(line.split()[2]) for line in log.read_text().splitlines()]
 
 
 def add_mixed_run(report: Report, name: str, system: Heap, writing: bool = True) -> None:

@@ -4,6 +4,7 @@
 // when it returns false or NULL. All are called from one thread.
 #pragma once
 
+#include "engine/abi/cache.h"
 #include "engine/abi/consumer.h"
 #include "engine/abi/expression.h"
 #include "engine/abi/job.h"

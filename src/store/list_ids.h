@@ -1,4 +1,5 @@
-/* Adding rows to the segment list. Their ids ascend with time, also across restarts and restores. */
+/* Adding rows to the segment list. Their ids ascend with time, also across restarts and restores.
+ */
 #pragma once
 
 #include "store/table.h"

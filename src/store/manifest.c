@@ -109,7 +109,8 @@ compare_descending(const void *left, const void *right)
 static Manifest
 search_back_to_manifest(const Table *table, Search *search)
 {
-	ListScan scan = list_scan_begin(search->store, search->snapshot, ALL_IDS, BackwardScanDirection);
+	ListScan scan =
+		list_scan_begin(search->store, search->snapshot, ALL_IDS, BackwardScanDirection);
 	Manifest manifest = {.floor = PG_INT64_MIN};
 	Manifest unusable;
 
@@ -153,8 +154,8 @@ search_known_place(Search *search, int64 id)
 	if (!heap_fetch(search->store, search->snapshot, &tuple, &buffer, false))
 		return false;
 
-	bool is_it = list_row_get(search->store, &tuple, SEGMENT_ID, &found_id) &&
-				 DatumGetInt64(found_id) == id;
+	bool is_it =
+		list_row_get(search->store, &tuple, SEGMENT_ID, &found_id) && DatumGetInt64(found_id) == id;
 
 	if (is_it)
 		add_found(search, id, &tuple);
@@ -219,7 +220,8 @@ draft_range(Draft *draft, Relation store, IdRange ids, int64 old_manifest)
 	draft->last_may_grow = false;
 	for (; list_scan_next(&scan); is_empty = false)
 	{
-		if (scan.id != old_manifest && table_tuple_satisfies_snapshot(store, scan.rows->slot, &dirty))
+		if (scan.id != old_manifest &&
+			table_tuple_satisfies_snapshot(store, scan.rows->slot, &dirty))
 			add_to_draft(draft, scan.id);
 		else
 		{

@@ -2,7 +2,8 @@
  * Each backend keeps the list that it last read of a table, and has two ways to prove it current.
  * A snapshot equal to the one it was read under sees the same rows, unless this transaction has
  * written. Failing that, the visible row versions are compared with those it was made from, which
- * reads no summary; only new ones are parsed. Neither relies on who wrote the store, so both hold on a standby.
+ * reads no summary; only new ones are parsed. Neither relies on who wrote the store, so both hold
+ * on a standby.
  */
 #include "postgres.h"
 
@@ -196,7 +197,8 @@ parse_row(const Table *table, Relation store, HeapTuple tuple, ParsedRow *listed
 	}
 	if (nulls[SEGMENT_ID] || nulls[SEGMENT_ROW_COUNT] || nulls[SEGMENT_STORED_BYTES] ||
 		nulls[SEGMENT_CHUNK_COUNT] || nulls[SEGMENT_CREATED] || nulls[SEGMENT_SEALED] ||
-		nulls[SEGMENT_SUMMARY] || DatumGetInt64(values[SEGMENT_ID]) <= 0 || DatumGetInt64(values[SEGMENT_ROW_COUNT]) < 0 ||
+		nulls[SEGMENT_SUMMARY] || DatumGetInt64(values[SEGMENT_ID]) <= 0 ||
+		DatumGetInt64(values[SEGMENT_ROW_COUNT]) < 0 ||
 		DatumGetInt64(values[SEGMENT_ROW_COUNT]) > PG_UINT32_MAX)
 		raise_damaged_list(table);
 
@@ -302,8 +304,8 @@ fill_list(CachedList *cached)
 static CachedList *
 make_list(const Table *table, Relation store, ListRows rows, const CachedList *previous)
 {
-	MemoryContext memory =
-		AllocSetContextCreate(CurrentMemoryContext, "olap segment list", ALLOCSET_START_SMALL_SIZES);
+	MemoryContext memory = AllocSetContextCreate(CurrentMemoryContext, "olap segment list",
+												 ALLOCSET_START_SMALL_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(memory);
 	CachedList *cached = palloc0(sizeof(CachedList));
 	size_t size = rows.count * sizeof(RowVersion);

@@ -11,6 +11,8 @@
 #define BOARD_NAME "olap_fdw workers"
 #define MAX_DATABASES 4096
 #define MAX_TABLES 16384
+/* With this many segments to merge, a worker starts however recently the last one did. */
+#define URGENT_CHANGES 256
 
 static Board *board;
 static LWLock *lock;
@@ -156,6 +158,17 @@ board_ask_maintenance(TimestampTz due)
 	if (due < entry->maintenance_due || !entry->listed)
 		wake(board->launcher);
 	entry->maintenance_due = Min(entry->maintenance_due, due);
+}
+
+void
+board_announce_change(Oid relid, TimestampTz now)
+{
+	if (++board_table(relid)->maintenance.changes == URGENT_CHANGES)
+	{
+		board_database(MyDatabaseId)->last_start[ROLE_MAINTENANCE] = 0;
+		wake(board->launcher);
+	}
+	board_ask_maintenance(now);
 }
 
 void

@@ -38,14 +38,15 @@ typedef struct TableKey
 
 typedef struct MaintenanceNotes
 {
-	bool changed; /* since the last visit began */
+	int64 changes; /* commits since the last visit began */
 	TimestampTz due;
 	int failures; /* in a row; while there are any, a change does not bring `due` forward */
 	TimestampTz stale_from; /* when the statistics were found out of date, or 0 */
+	TimestampTz sweep_after;
 	TimestampTz vacuum_after;
 	TransactionId vacuumed_horizon;
 	TimestampTz merge_sealed_after;
-	bool merged_newest; /* in the last visit */
+	bool merged_open; /* the last visit ran the most urgent merge of open segments */
 } MaintenanceNotes;
 
 typedef struct Progress
@@ -106,4 +107,6 @@ extern void board_keep_tables(const Oid *relids, int count);
 
 /* These concern the present database. */
 extern void board_ask_maintenance(TimestampTz due);
+/* Notes a commit that has changed the table. */
+extern void board_announce_change(Oid relid, TimestampTz now);
 extern void board_announce_streams(void);

@@ -28,6 +28,8 @@
 /* So that a table is analysed after a run of loads, not during it. */
 #define ANALYZE_DELAY SECONDS(10)
 #define VACUUM_INTERVAL SECONDS(15)
+/* A sweep makes every process map its cache files again. No longer than TABLE_NAP. */
+#define SWEEP_INTERVAL SECONDS(60)
 /* A transaction that keeps a table's turn for longer must not keep a worker from other tables. */
 #define TURN_TIMEOUT "30s"
 /*
@@ -70,14 +72,14 @@ choose_task(MergePlan *plan, MaintenanceNotes *notes, TimestampTz now)
 		   plan->tasks[plan->task_count - 1].kind == OLAP_MERGE_SEALED)
 		plan->task_count--;
 
-	/* Under a steady flow of commits, there is always a merge of the newest segments to do. */
-	notes->merged_newest = plan->task_count > 0 && plan->tasks[0].kind == OLAP_MERGE_OPEN &&
-						   !(notes->merged_newest && plan->task_count > 1);
-	if (plan->task_count > 1 && plan->tasks[0].kind == OLAP_MERGE_OPEN && !notes->merged_newest)
-	{
-		plan->tasks++;
-		plan->task_count--;
-	}
+	/* Under a steady flow of commits there is always a merge of open segments, so it takes turns.
+	 */
+	bool is_open = plan->task_count > 0 && plan->tasks[0].kind == OLAP_MERGE_OPEN;
+	bool yields = is_open && notes->merged_open && plan->task_count > 1;
+
+	notes->merged_open = is_open && !yields;
+	plan->tasks += yields;
+	plan->task_count -= yields;
 	return plan->task_count > 0;
 }
 
@@ -126,6 +128,11 @@ merge_and_inspect(void *state, Relation relation, const Table *table)
 	TimestampTz now = GetCurrentTimestamp();
 
 	stores_link(table->relid);
+	if (now >= visit->notes.sweep_after)
+	{
+		sweep_cache(table, plan->list);
+		visit->notes.sweep_after = now + SWEEP_INTERVAL;
+	}
 	set_config_option("lock_timeout", TURN_TIMEOUT, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
 					  true, 0, false);
 	if (remove_expired_segments(relation, table))
@@ -212,11 +219,11 @@ begin_visit(Visit *visit, TimestampTz now)
 	board_lock();
 
 	MaintenanceNotes *notes = &board_table(visit->relid)->maintenance;
-	bool due = now >= notes->due || (notes->changed && notes->failures == 0);
+	bool due = now >= notes->due || (notes->changes > 0 && notes->failures == 0);
 
 	if (due)
 	{
-		notes->changed = false;
+		notes->changes = 0;
 		notes->due = now;
 	}
 	else
@@ -238,7 +245,7 @@ end_visit(Visit *visit, bool failed)
 
 	MaintenanceNotes *notes = &board_table(visit->relid)->maintenance;
 
-	visit->notes.changed = notes->changed;
+	visit->notes.changes = notes->changes;
 	*notes = visit->notes;
 	board_ask_maintenance(notes->due);
 	board_unlock();

@@ -8,7 +8,6 @@
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
-#include "bridge/settings.h"
 #include "modify/retention.h"
 #include "modify/writer.h"
 #include "store/deltas.h"
@@ -16,6 +15,7 @@
 #include "store/merge.h"
 #include "stream/targets.h"
 #include "workers/merging.h"
+#include "workers/upkeep.h"
 
 PG_FUNCTION_INFO_V1(olap_seal);
 PG_FUNCTION_INFO_V1(olap_compact);
@@ -51,9 +51,9 @@ compact_table(Relation relation, const Table *table)
 	PopActiveSnapshot();
 	reach_goal(table, OLAP_GOAL_COMPACT);
 	deltas_tidy(table);
-	/* The files of replaced segments would keep deleted values until they were evicted. */
-	settings_apply();
-	olap_cache_forget(table->engine.database, table->engine.relation);
+	push_new_snapshot(table);
+	sweep_cache(table, segment_list_read(table, GetActiveSnapshot()));
+	PopActiveSnapshot();
 }
 
 static void

@@ -12,7 +12,8 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
-#include "store/stores.h"
+#include "bridge/settings.h"
+#include "store/lifecycle.h"
 #include "workers/upkeep.h"
 
 /* As autovacuum's defaults for ANALYZE. */
@@ -41,14 +42,14 @@ List *
 stores_to_vacuum(const Table *table)
 {
 	List *stores = NIL;
+	ListCell *cell;
 
-	for (StoreKind kind = 0; kind < STORE_KINDS; kind++)
+	foreach(cell, stores_of(table->relid))
 	{
-		Oid store = store_find(table->schema, table->storage_id, kind);
+		Oid store = lfirst_oid(cell);
 
-		if (OidIsValid(store) &&
-			read_counter(pg_stat_get_dead_tuples, store) >=
-				DEAD_ROWS + DEAD_SHARE * read_counter(pg_stat_get_live_tuples, store))
+		if (read_counter(pg_stat_get_dead_tuples, store) >=
+			DEAD_ROWS + DEAD_SHARE * read_counter(pg_stat_get_live_tuples, store))
 			stores = lappend_oid(stores, store);
 	}
 	return stores;
@@ -100,4 +101,12 @@ void
 analyze_relation(Oid relid)
 {
 	run_command(relid, false);
+}
+
+/* The files of replaced segments would keep deleted values until they were evicted. */
+void
+sweep_cache(const Table *table, const SegmentList *list)
+{
+	settings_apply();
+	olap_cache_retain(&table->engine, list->segments, list->count);
 }

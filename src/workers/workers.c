@@ -71,8 +71,7 @@ announce_changes(void)
 
 	board_lock();
 	foreach(cell, changed_tables)
-		board_table(lfirst_oid(cell))->maintenance.changed = true;
-	board_ask_maintenance(now);
+		board_announce_change(lfirst_oid(cell), now);
 	if (changed_a_stream)
 		board_announce_streams();
 	board_unlock();

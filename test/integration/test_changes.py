@@ -8,6 +8,7 @@ import pytest
 from harness import wait_until
 
 TOTALS = "SELECT count(*), sum(k), sum(v) FROM t"
+SECRET = "zz-erase-this-value"
 
 
 def create(db, rows=1000, options="segment_rows '400', sort_by 'v, k'"):
@@ -59,29 +60,63 @@ def test_workers_bound_deleted_rows_and_deltas(db):
     assert db.rows(TOTALS) == [(200, 40000, 0)]
 
 
-def test_compact_erases_a_value_from_stores_and_cache(new_cluster):
-    cluster = new_cluster()
+def load_secret(db):
+    """The secret is in a dictionary, three indexes and a star-tree, each large enough to cache."""
+    db.execute(f"""
+        CREATE FOREIGN TABLE t (k int, name text OPTIONS (index 'inverted, range, bloom'))
+            SERVER olap OPTIONS (star_tree 'SELECT count(*) GROUP BY name');
+        INSERT INTO t SELECT k, md5((k % 20000)::text) FROM generate_series(1, 200000) k;
+        INSERT INTO t VALUES (0, '{SECRET}');
+        SELECT olap.seal('t')""")
+
+
+def read_names(db):
+    db.execute("SELECT max(name), count(*) FILTER (WHERE name LIKE '%x%' AND k >= 0) FROM t")
+    db.execute("SELECT name, count(*) FROM t GROUP BY 1")
+    return db.value(f"SELECT count(*) FROM t WHERE name = '{SECRET}'")
+
+
+def is_cached(cluster):
+    files = (cluster.data_directory / "base" / "pgsql_tmp").rglob("*")
+    return any(SECRET.encode() in file.read_bytes() for file in files if file.is_file())
+
+
+def test_compact_and_vacuum_erase_a_value_from_stores_and_cache(new_cluster):
+    cluster = new_cluster({"olap.max_workers": "0"})
     db = cluster.create_database("app")
-    secret = b"zz-erase-this-value"
-    db.execute("CREATE FOREIGN TABLE t (k int, name text OPTIONS (index 'inverted')) SERVER olap")
-    db.execute("INSERT INTO t SELECT k, md5(k::text) FROM generate_series(1, 100000) k")
-    db.execute("INSERT INTO t VALUES (0, %s)", [secret.decode()])
-    db.execute("SELECT olap.seal('t')")
-
-    def is_cached():
-        db.execute("SELECT max(name), count(*) FILTER (WHERE name LIKE '%x%') FROM t")
-        files = (cluster.data_directory / "base" / "pgsql_tmp").rglob("*")
-        return any(secret in file.read_bytes() for file in files if file.is_file())
-
+    load_secret(db)
     old_segments = db.column("SELECT segment_id FROM olap.segments")
     db.execute("DELETE FROM t WHERE k = 0")
-    assert is_cached()
+    assert (read_names(db), is_cached(cluster)) == (0, True)
     db.execute("SELECT olap.compact('t')")
-    assert not is_cached()
-    assert db.rows("SELECT row_count, deleted_rows FROM olap.segments") == [(100000, 0)]
+    assert (read_names(db), is_cached(cluster)) == (0, False)
+    assert db.rows("SELECT row_count, deleted_rows FROM olap.segments") == [(200000, 0)]
     for kind, key in ("segments", "id"), ("chunks", "segment_id"):
         left = f"SELECT count(*) FROM {store(db, kind)} WHERE {key} = ANY (%s)"
         assert db.value(left, [old_segments]) == 0
+
+    size = f"SELECT pg_table_size('{store(db, 'chunks')}')"
+    before = db.value(size)
+    db.execute("VACUUM FULL ANALYZE t")
+    assert db.value(size) < 0.6 * before
+    assert db.value("SELECT count(*) FROM pg_stats WHERE tablename = 't'") == 2
+
+
+def test_workers_erase_what_an_older_snapshot_has_cached_again(new_cluster):
+    cluster = new_cluster({"olap.max_workers": "0"})
+    db = cluster.create_database("app")
+    load_secret(db)
+    with cluster.connect("app") as old:
+        old.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+        db.execute("DELETE FROM t WHERE k = 0; SELECT olap.compact('t')")
+        assert (read_names(old), read_names(db), is_cached(cluster)) == (1, 0, True)
+    cached = "SELECT cached_bytes FROM olap.tables"
+    before = db.value(cached)
+    db.execute("ALTER SYSTEM SET olap.max_workers = 2")
+    db.execute("SELECT pg_reload_conf()")
+    wait_until(lambda: 0 < db.value(cached) < 0.6 * before, "the sweep")
+    wait_until(lambda: db.value(cached) == db.value(cached), "its end")
+    assert not is_cached(cluster)
 
 
 def test_kill_keeps_committed_and_prepared_changes(new_cluster):

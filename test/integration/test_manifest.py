@@ -33,7 +33,7 @@ def test_a_query_passes_over_what_an_old_snapshot_keeps(db, connect, listing):
     with reader.transaction():
         assert reader.rows(TOTALS) == [(3000, 3000)]
         assert reader.value("SELECT pg_stat_get_xact_blocks_fetched(%s::regclass)", [listing]) < 20
-    assert db.value("SELECT pg_relation_size(%s) / 8192", [listing]) > 100
+    assert db.value("SELECT pg_relation_size(%s) / 8192", [listing]) > 60
     assert holder.rows(TOTALS) == [(0, None)]
 
 

@@ -17,6 +17,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "engine/runtime/job.h"
@@ -82,9 +83,13 @@ std::string table_directory(uint32_t database, uint32_t relation) {
   return settings().cache_directory + '/' + database_prefix(database) + std::to_string(relation);
 }
 
+std::string segment_prefix(ContentHash segment) {
+  return std::to_string(segment.high) + '.' + std::to_string(segment.low) + '-';
+}
+
 std::string path_of(const PartKey& key) {
   std::string path = table_directory(key.database, key.relation) + '/';
-  path += std::to_string(key.segment.high) + '.' + std::to_string(key.segment.low) + '-';
+  path += segment_prefix(key.segment);
   return path + std::to_string(static_cast<uint32_t>(key.id.kind)) + '-' +
          std::to_string(key.id.number);
 }
@@ -305,6 +310,30 @@ void remove_cached_parts(uint32_t database, uint32_t relation) {
   if (const CacheLock lock; lock.held()) {
     remove_table_directory(table_directory(database, relation));
   }
+}
+
+bool remove_cached_parts_except(uint32_t database, uint32_t relation,
+                                std::span<const ContentHash> segments) {
+  std::unordered_set<std::string> kept;
+  for (const ContentHash segment : segments) {
+    kept.insert(segment_prefix(segment));
+  }
+  std::vector<fs::path> paths = list_directory(table_directory(database, relation));
+  std::erase_if(paths, [&](const fs::path& path) {
+    const std::string name = path.filename();
+    return kept.contains(name.substr(0, name.find('-') + 1));
+  });
+  if (paths.empty()) {
+    return false;
+  }
+  const CacheLock lock;
+  for (const fs::path& path : paths) {
+    struct stat status {};
+    if (lock.held() && stat(path.c_str(), &status) == 0 && unlink(path.c_str()) == 0) {
+      shared_state().cache_bytes -= disk_bytes(status.st_size);
+    }
+  }
+  return true;
 }
 
 void remove_cached_database(uint32_t database) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "engine/segment/part_cache.h"
@@ -17,6 +18,9 @@ Part cache_part(const PartKey& key, std::string_view bytes);
 
 int64_t cached_bytes(uint32_t database, uint32_t relation);
 void remove_cached_parts(uint32_t database, uint32_t relation);
+// Returns whether the table had files of other segments.
+bool remove_cached_parts_except(uint32_t database, uint32_t relation,
+                                std::span<const ContentHash> segments);
 void remove_cached_database(uint32_t database);
 
 }  // namespace olap

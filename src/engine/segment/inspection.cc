@@ -1,6 +1,8 @@
 // The C entry points that describe segments and their cache.
 #include <algorithm>
+#include <vector>
 
+#include "engine/abi/cache.h"
 #include "engine/abi/segment.h"
 #include "engine/runtime/error.h"
 #include "engine/segment/file_cache.h"
@@ -113,6 +115,19 @@ void olap_cache_forget(uint32_t database, uint32_t relation) {
   olap::guarded(&ignored, [&] {
     olap::remove_cached_parts(database, relation);
     olap::release_kept_parts();
+  });
+}
+
+void olap_cache_retain(const OlapTable* table, const OlapSegment* segments, int count) {
+  OlapError ignored;
+  olap::guarded(&ignored, [&] {
+    std::vector<olap::ContentHash> hashes;
+    for (const OlapSegment& segment : std::span(segments, count)) {
+      hashes.push_back(olap::Summary(*table, segment).header().hash);
+    }
+    if (olap::remove_cached_parts_except(table->database, table->relation, hashes)) {
+      olap::release_kept_parts();
+    }
   });
 }
 
