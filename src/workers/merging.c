@@ -103,7 +103,7 @@ merges_plan(const Table *table, OlapMergeGoal goal)
 
 	for (int i = 0; i < count; i++)
 		candidates[i] = describe_candidate(plan, positions[i], now);
-	if (!olap_plan_merges(&table->engine, goal, candidates, count, &plan->task_count, &error))
+	if (!olap_plan_merges(&table->stored, goal, candidates, count, &plan->task_count, &error))
 		raise_engine_error(&error);
 	gather_tasks(plan, candidates, positions, count);
 	return plan;

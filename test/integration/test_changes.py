@@ -102,6 +102,18 @@ def test_compact_and_vacuum_erase_a_value_from_stores_and_cache(new_cluster):
     assert db.value("SELECT count(*) FROM pg_stats WHERE tablename = 't'") == 2
 
 
+def test_compact_erases_a_dropped_column_once(db):
+    create(db)
+    db.execute("ALTER TABLE t ADD note text; UPDATE t SET note = md5(k::text); SELECT olap.seal('t')")
+    stored = "SELECT sum(stored_bytes), array_agg(segment_id ORDER BY segment_id) FROM olap.segments"
+    ((before, _),) = db.rows(stored)
+    db.execute("ALTER TABLE t DROP note; SELECT olap.compact('t')")
+    ((after, segments),) = db.rows(stored)
+    assert after < before - 16 * 1000
+    db.execute("SELECT olap.compact('t')")
+    assert (db.rows(stored), db.rows(TOTALS)) == ([(after, segments)], [(1000, 500500, 0)])
+
+
 def test_workers_erase_what_an_older_snapshot_has_cached_again(new_cluster):
     cluster = new_cluster({"olap.max_workers": "0"})
     db = cluster.create_database("app")

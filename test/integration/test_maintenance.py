@@ -32,6 +32,17 @@ def test_many_open_segments_are_merged_then_vacuumed_and_analysed(db):
     assert db.value("SELECT segments FROM olap.tables WHERE table_name = 'few'::regclass") == 5
 
 
+def test_merged_open_rows_are_sorted_for_lookups(db):
+    db.execute("CREATE FOREIGN TABLE t (k int) SERVER olap OPTIONS (sort_by 'k')")
+    with db.transaction():
+        for _ in range(32):
+            db.execute("INSERT INTO t SELECT generate_series(1, 200)")
+    wait_until(lambda: db.column(STATES) == ["open"], "the merge")
+    lookup = "SELECT count(*) FROM t WHERE k = 7"
+    assert db.value(lookup) == 32
+    assert db.olap_nodes(lookup, analyze=True)[0]["Indexes Used"] == ["sorted(k)"]
+
+
 def test_aged_rows_are_sealed_and_a_new_index_is_built(db):
     db.execute("CREATE FOREIGN TABLE t (k int) SERVER olap OPTIONS (seal_after '300 ms')")
     db.execute("INSERT INTO t SELECT i % 10 FROM generate_series(1, 1000) i")

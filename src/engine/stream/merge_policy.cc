@@ -116,7 +116,7 @@ class Planner {
     }
   }
 
-  // Rewrites, each alone, those with too many deleted rows that no task has yet.
+  // Rewrites, each alone, those with too much that is deleted or dropped that no task has yet.
   void plan_purges(const Group& segments) {
     std::unordered_set<int64_t> taken;
     for (const MergeTask& task : tasks_) {
@@ -128,7 +128,9 @@ class Planner {
       const bool is_due =
           goal_ == OLAP_GOAL_COMPACT || (segment->deleted_rows * kRowsPerDeleted >= segment->rows &&
                                          (segment->sealed || tier_of(*segment) > 0));
-      if (segment->deleted_rows > 0 && is_due && !taken.contains(segment->id)) {
+      const bool has_garbage = segment->deleted_rows > 0 ||
+                               (goal_ == OLAP_GOAL_COMPACT && segment->has_dropped_columns);
+      if (has_garbage && is_due && !taken.contains(segment->id)) {
         add(segment->sealed ? OLAP_MERGE_REBUILD : OLAP_MERGE_OPEN, {segment});
       }
     }
@@ -173,6 +175,14 @@ class Planner {
   std::vector<MergeTask> tasks_;
 };
 
+bool has_dropped_columns(const Summary& summary) {
+  int kept = 0;
+  for (int column = 0; column < summary.table().column_count; ++column) {
+    kept += summary.column(column).stored ? 1 : 0;
+  }
+  return kept < summary.header().column_count;
+}
+
 SegmentFacts facts_of(const OlapTable& table, const OlapMergeCandidate& candidate) {
   const Summary summary(table, candidate.segment);
   const auto share = [](int64_t part, int64_t whole) {
@@ -190,6 +200,7 @@ SegmentFacts facts_of(const OlapTable& table, const OlapMergeCandidate& candidat
       .has_time = table.time_column >= 0,
       .min_time = table.time_column >= 0 ? summary.column(table.time_column).shape.range.min : 0,
       .deleted_rows = candidate.deleted_rows,
+      .has_dropped_columns = summary.sealed() && has_dropped_columns(summary),
   };
 }
 

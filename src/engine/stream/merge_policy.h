@@ -20,6 +20,7 @@ struct SegmentFacts {
   bool has_time = false;
   int64_t min_time = 0;
   int64_t deleted_rows = 0;  // among `rows`
+  bool has_dropped_columns = false;
 };
 
 struct MergeTask {

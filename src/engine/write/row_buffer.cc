@@ -21,6 +21,8 @@ namespace {
 // A column's text is addressed by 32 bits, and one more batch of rows may follow this.
 constexpr size_t kFullTextBytes = size_t{1} << 30;
 constexpr size_t kLeastParallelRows = 4096;
+// A merge sorts an open segment from this size on, or every lookup would scan all open rows.
+constexpr size_t kLeastSortedOpenRows = 4096;
 // A thread that encodes a column needs about this much for each row, beside the buffer.
 constexpr size_t kEncodingBytesPerRow = 64;
 
@@ -218,7 +220,8 @@ void RowBuffer::write_partitions(uint32_t rows, std::span<const std::vector<uint
 // `coded` has the columns whose codes were taken already, in an ordered book.
 void RowBuffer::write_segment(uint32_t rows, bool seal, uint32_t partition, CodedColumns& coded,
                               std::span<const uint32_t> sources) {
-  const std::span<const int> sort_by(table_->sort_by, seal ? table_->sort_by_count : 0);
+  const bool sort = seal || (!sources.empty() && rows >= kLeastSortedOpenRows);
+  const std::span<const int> sort_by(table_->sort_by, sort ? table_->sort_by_count : 0);
   std::vector<const CodedColumn*> keys;
   for (const int key : sort_by) {
     if (!coded[key]) {
