@@ -1,4 +1,4 @@
-"""Random changes, merges, rollbacks and restarts leave an olap table equal to a heap table."""
+"""Random changes, DDL, merges, rollbacks and restarts keep an olap table equal to a heap one."""
 
 from random import Random
 
@@ -44,10 +44,11 @@ class Model:
         options += random.sample(["sort_by 'kind, n'", "partition_by 'id', partitions '3'"], 2)[
             : random.randint(0, 2)
         ]
+        self.options, self.added = ", ".join(options), []
         indexed = COLUMNS.replace("text", "text OPTIONS (index 'inverted')")
         self.db.execute(
             f"CREATE TABLE start AS SELECT now() AS at; CREATE TABLE h ({COLUMNS});"
-            f"CREATE FOREIGN TABLE t ({indexed}) SERVER olap OPTIONS ({', '.join(options)})"
+            f"CREATE FOREIGN TABLE t ({indexed}) SERVER olap OPTIONS ({self.options})"
         )
 
     def both(self, statement, db=None):
@@ -57,8 +58,8 @@ class Model:
             try:
                 with (db or self.db).transaction():
                     outcomes.append((db or self.db).execute(statement.format(name)).rowcount)
-            except psycopg.errors.SerializationFailure:
-                outcomes.append(None)
+            except (psycopg.errors.SerializationFailure, psycopg.IntegrityError) as error:
+                outcomes.append(type(error))
         assert outcomes[0] == outcomes[1], statement
 
     def check(self, db=None):
@@ -106,6 +107,34 @@ class Model:
         deleted = self.db.execute(f"DELETE FROM h WHERE ts >= {start} AND ts < {end}")
         assert replaced == deleted.rowcount
 
+    def add_or_drop_column(self):
+        if self.added and self.random.random() < 0.4:
+            self.both(f"ALTER TABLE {{}} DROP {self.added.pop(0)}")
+            return
+        self.added.append(f"c{self.random.getrandbits(40)}")
+        kind = self.random.choice(["text", "int DEFAULT 5", "int GENERATED ALWAYS AS (id) STORED"])
+        self.both(f"ALTER TABLE {{}} ADD c {kind}")
+        self.both(f"ALTER TABLE {{}} RENAME c TO {self.added[-1]}")
+
+    def alter(self):
+        change = self.random.choice(
+            [
+                *(f"ALTER n TYPE {name}" for name in ("int", "bigint", "numeric(7, 1)")),
+                "ALTER ts SET NOT NULL, ALTER kind SET NOT NULL",
+                "ADD CHECK (n < 12)",
+            ]
+        )
+        with self.db.transaction(force_rollback="TYPE" not in change):
+            self.both(f"ALTER TABLE {{}} {change}")
+            self.check()
+
+    def convert(self):
+        self.db.execute(
+            "DROP FOREIGN TABLE t; CREATE TABLE t (LIKE h INCLUDING ALL);"
+            "INSERT INTO t (id, kind, n, ts) SELECT id, kind, n, ts FROM h;"
+            f"SELECT olap.convert('t'); ALTER FOREIGN TABLE t OPTIONS ({self.options})"
+        )
+
     def writes(self):
         return [self.insert, self.change, self.merge]
 
@@ -146,6 +175,9 @@ class Model:
             self.replace_range: 2,
             self.expire: 1,
             self.restart: 1,
+            self.add_or_drop_column: 2,
+            self.alter: 2,
+            self.convert: 1,
         }
 
 
@@ -201,7 +233,9 @@ class KeyedModel(Model):
 
     def weights(self):
         own = {self.upsert: 16, self.upsert_under_an_old_snapshot: 4, self.retype: 1}
-        return super().weights() | own
+        schema_changes = self.add_or_drop_column, self.alter, self.convert
+        # `retype` stands in for these: they would drop the key, or change what REPLACE sets.
+        return super().weights() | own | dict.fromkeys(schema_changes, 0)
 
 
 @pytest.mark.parametrize("seed", range(4))
