@@ -95,10 +95,13 @@ tombstones_next(TombstoneScan *scan, Tombstone *tombstone)
 	if (scan->rows == NULL)
 		tombstones_seek(scan, 0);
 
+	/* At its first dead entry, an index scan allocates what it frees at its end. */
+	MemoryContext caller = MemoryContextSwitchTo(scan->memory);
 	HeapTuple tuple = systable_getnext_ordered(scan->rows, ForwardScanDirection);
 	Datum values[CHUNK_COLUMNS];
 	bool nulls[CHUNK_COLUMNS];
 
+	MemoryContextSwitchTo(caller);
 	if (tuple == NULL)
 		return false;
 	heap_deform_tuple(tuple, RelationGetDescr(scan->store), values, nulls);
