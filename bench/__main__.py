@@ -12,7 +12,18 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from bench import changes, chart, leaf_rows, many_streams, scaling, serving, storage, streaming, tpch, upsert
+from bench import (
+    changes,
+    chart,
+    leaf_rows,
+    many_streams,
+    scaling,
+    serving,
+    storage,
+    streaming,
+    tpch,
+    upsert,
+)
 from bench.report import Report, readable
 from bench.suites import SUITES, read_suite, run_suite
 from bench.workspace import Workspace
