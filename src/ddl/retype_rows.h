@@ -16,7 +16,8 @@ extern SavedRows *saved_rows_read(const Table *table, TupleDesc attributes,
 
 /*
  * Writes them to the table, which is empty. Their first `count` attributes are stored in `row`,
- * which has the others but for the `computed` ones. Raises an error if two of them now have one key.
+ * which has the others but for the `computed` ones. Raises an error if two of them now have one
+ * key.
  */
 extern void saved_rows_write(SavedRows *saved, Relation relation, TupleTableSlot *row, int count,
 							 AddedValues *computed);

@@ -104,8 +104,12 @@ def test_compact_and_vacuum_erase_a_value_from_stores_and_cache(new_cluster):
 
 def test_compact_erases_a_dropped_column_once(db):
     create(db)
-    db.execute("ALTER TABLE t ADD note text; UPDATE t SET note = md5(k::text); SELECT olap.seal('t')")
-    stored = "SELECT sum(stored_bytes), array_agg(segment_id ORDER BY segment_id) FROM olap.segments"
+    db.execute(
+        "ALTER TABLE t ADD note text; UPDATE t SET note = md5(k::text); SELECT olap.seal('t')"
+    )
+    stored = (
+        "SELECT sum(stored_bytes), array_agg(segment_id ORDER BY segment_id) FROM olap.segments"
+    )
     ((before, _),) = db.rows(stored)
     db.execute("ALTER TABLE t DROP note; SELECT olap.compact('t')")
     ((after, segments),) = db.rows(stored)

@@ -128,8 +128,8 @@ class Planner {
       const bool is_due =
           goal_ == OLAP_GOAL_COMPACT || (segment->deleted_rows * kRowsPerDeleted >= segment->rows &&
                                          (segment->sealed || tier_of(*segment) > 0));
-      const bool has_garbage = segment->deleted_rows > 0 ||
-                               (goal_ == OLAP_GOAL_COMPACT && segment->has_dropped_columns);
+      const bool has_garbage =
+          segment->deleted_rows > 0 || (goal_ == OLAP_GOAL_COMPACT && segment->has_dropped_columns);
       if (has_garbage && is_due && !taken.contains(segment->id)) {
         add(segment->sealed ? OLAP_MERGE_REBUILD : OLAP_MERGE_OPEN, {segment});
       }
