@@ -16,6 +16,9 @@ class BookCoding final : public Coding {
   [[nodiscard]] const CodeBook& book() const { return *book_; }
 
   [[nodiscard]] uint32_t size() const override { return book_->max_code + 1; }
+  [[nodiscard]] const CodeBook* sorted_texts() const override {
+    return book_->kind == CodeBook::Kind::kBytes && book_->ordered ? book_.get() : nullptr;
+  }
   const uint32_t* encode(Batch& batch) const override { return batch.codes(column_); }
   Vector decode(std::span<const uint32_t> numbers, Arena& arena) const override {
     return book_->decode(numbers, shape_, arena);

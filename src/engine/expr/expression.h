@@ -26,6 +26,8 @@ class Coding {
   [[nodiscard]] virtual bool is_universal() const { return false; }
   // True if different numbers stand for different words.
   [[nodiscard]] virtual bool is_one_to_one() const { return false; }
+  // The book, if the numbers are the codes of a sorted dictionary of the values' bytes.
+  [[nodiscard]] virtual const CodeBook* sorted_texts() const { return nullptr; }
   virtual const uint32_t* encode(Batch& batch) const = 0;
   // The values, in the expression's shape, of up to kBatchRows numbers that encode() has given.
   // They are valid while both the arena and this coding are.

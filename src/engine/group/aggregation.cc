@@ -50,6 +50,8 @@ struct alignas(kCacheLineBytes) Aggregation::Worker {
   Arena key_blobs;  // of the records that are being packed
 
   std::optional<ArrayTable> array;
+  std::vector<ArrayTable> dictionaries;  // earlier arrays, kept for a DictionaryMerge
+  DictionaryMerge::Range range;
   States single_group;  // without keys
   const Feed* feed = nullptr;
   uint64_t origin = 0;
@@ -141,7 +143,7 @@ void Aggregation::add(int worker_number, const Feed& feed, Batch& batch) {
 void Aggregation::choose_table(Worker& worker, const Feed& feed, Batch& batch) {
   const size_t blob_bytes = worker.array ? worker.array->blob_bytes() : 0;
   if (worker.feed != &feed || (blob_bytes > 0 && blob_bytes > table_bytes())) {
-    flush_array(worker);
+    end_array(worker);
     worker.rows_to_rechoose = 0;
   }
   if (worker.feed != &feed || worker.origin != batch.origin().id) {
@@ -160,7 +162,7 @@ void Aggregation::choose_table(Worker& worker, const Feed& feed, Batch& batch) {
     codings.push_back(key->coding(batch));
   }
   if (worker.array && worker.array->codings() != codings) {
-    flush_array(worker);
+    end_array(worker);
   }
   const uint64_t size = ArrayTable::size_for(codings);
   const uint64_t rows = std::max(worker.rows, batch.origin().expected_rows);
@@ -173,11 +175,30 @@ void Aggregation::choose_table(Worker& worker, const Feed& feed, Batch& batch) {
   }
 }
 
-void Aggregation::flush_array(Worker& worker) {
+void Aggregation::end_array(Worker& worker) {
   if (!worker.array) {
     return;
   }
-  ArrayTable& array = *worker.array;
+  if (DictionaryMerge::suits(*worker.array) && groups_at_once_ == kBatchRows &&
+      key_keeps_value(key_shapes_[0])) {
+    worker.dictionaries.push_back(std::move(*worker.array));
+  } else {
+    flush_array(worker, *worker.array);
+  }
+  worker.array.reset();
+  const MemoryBudget& budget = *current_budget();
+  if (!worker.collector->is_complete() || budget.used() > budget.limit() / 2) {
+    flush_dictionaries(worker);
+  }
+}
+
+void Aggregation::flush_dictionaries(Worker& worker) {
+  for (; !worker.dictionaries.empty(); worker.dictionaries.pop_back()) {
+    flush_array(worker, worker.dictionaries.back());
+  }
+}
+
+void Aggregation::flush_array(Worker& worker, ArrayTable& array) {
   Arena scratch;
   for (uint32_t next = 0; next < array.size(); scratch.reset()) {
     const States states = array.used_states(next, array.size(), groups_at_once_, {}, scratch);
@@ -186,7 +207,6 @@ void Aggregation::flush_array(Worker& worker) {
               [&](const States& groups) { layout_.state.merge(groups, states); });
     }
   }
-  worker.array.reset();
 }
 
 void Aggregation::on_each_worker(bool in_parallel, const std::function<void(Worker&)>& action) {
@@ -213,7 +233,10 @@ int Aggregation::finish() {
   if (array_states > kFewGroups && keep_arrays()) {
     return static_cast<int>(arrays_.size());
   }
-  on_each_worker(array_states > kFewGroups, [this](Worker& worker) { flush_array(worker); });
+  on_each_worker(array_states > kFewGroups, [this](Worker& worker) { end_array(worker); });
+  if (start_dictionary_merge()) {
+    return static_cast<int>(resources_.files.size());
+  }
   if (merge_into_one_table()) {
     return 1;
   }
@@ -232,7 +255,8 @@ bool Aggregation::keep_arrays() {
   const Worker* first = nullptr;
   bool hold_all = std::ranges::all_of(key_shapes_, key_keeps_value);
   on_each_worker(false, [&](Worker& worker) {
-    hold_all &= worker.collector->is_complete() && worker.collector->table().size() == 0;
+    hold_all &= worker.collector->is_complete() && worker.collector->table().size() == 0 &&
+                worker.dictionaries.empty();
     if (worker.array) {
       first = first != nullptr ? first : &worker;
       hold_all &= worker.feed == first->feed && worker.array->codings() == first->array->codings();
@@ -260,6 +284,48 @@ std::optional<States> Aggregation::merge_next_of_arrays(Worker& worker, Arena& s
     }
   }
   return std::nullopt;
+}
+
+// If not, the collectors have all groups afterwards.
+bool Aggregation::start_dictionary_merge() {
+  bool any = false;
+  bool possible = true;
+  on_each_worker(false, [&](const Worker& worker) {
+    any |= !worker.dictionaries.empty();
+    possible &= worker.collector->is_complete();
+  });
+  if (!any || !possible) {
+    on_each_worker(any, [this](Worker& worker) { flush_dictionaries(worker); });
+    return false;
+  }
+  std::vector<ArrayTable> arrays;
+  on_each_worker(false, [&](Worker& worker) {
+    std::ranges::move(worker.dictionaries, std::back_inserter(arrays));
+  });
+  dictionary_merge_.emplace(layout_.state, std::move(arrays));
+  on_each_worker(false, [&](Worker& worker) {
+    RecordTable& table = worker.collector->table();
+    for (uint32_t row = 0; row < table.size(); row += kBatchRows) {
+      checkpoint();
+      const States records = table.records(row, worker.merging);
+      dictionary_merge_->add(layout_.key.unpack(0, records, worker.merging),
+                             layout_.states_of(records));
+    }
+  });
+  return true;
+}
+
+std::optional<States> Aggregation::merge_next_of_dictionaries(Worker& worker, Arena& scratch) {
+  while (worker.range.is_read()) {
+    if (!dictionary_merge_->merge_next(worker.range)) {
+      return std::nullopt;
+    }
+  }
+  Vector keys;
+  const States states = worker.range.read(keys, scratch);
+  const States records = pack(worker, {&keys, 1}, states.size, scratch);
+  layout_.state.merge(layout_.states_of(records), states);
+  return records;
 }
 
 // Frees the workers whose groups it has moved, even if the first one's table then overflows.
@@ -292,6 +358,9 @@ bool Aggregation::merge_into_one_table() {
 }
 
 std::optional<States> Aggregation::next(int worker_number, Arena& scratch) {
+  if (dictionary_merge_) {
+    return merge_next_of_dictionaries(worker_at(worker_number), scratch);
+  }
   if (!arrays_.empty()) {
     return merge_next_of_arrays(worker_at(worker_number), scratch);
   }

@@ -3,7 +3,8 @@
 // A worker adds rows to an array when the keys have few enough numbers, and else to its collector;
 // an array's groups go to the collector too when its codings end. If the groups are few, one table
 // then takes them all. Otherwise each worker merges one partition after another. Large arrays that
-// hold all groups, each in one place, are merged directly.
+// hold all groups, each in one place, are merged directly, and so are those over large sorted
+// dictionaries, which stay until the end for as long as memory allows.
 #pragma once
 
 #include <atomic>
@@ -16,6 +17,7 @@
 
 #include "engine/group/array_table.h"
 #include "engine/group/collector.h"
+#include "engine/group/dictionary_merge.h"
 
 namespace olap {
 
@@ -58,13 +60,17 @@ class Aggregation {
   [[nodiscard]] size_t table_bytes() const;
   Worker& worker_at(int number);
   void choose_table(Worker& worker, const Feed& feed, Batch& batch);
-  void flush_array(Worker& worker);
+  void end_array(Worker& worker);
+  void flush_array(Worker& worker, ArrayTable& array);
+  void flush_dictionaries(Worker& worker);
   States pack(Worker& worker, std::span<const Vector> keys, uint32_t size, Arena& scratch) const;
   template <typename Fill>
   void collect(Worker& worker, const Vector* keys, uint32_t size, Arena& scratch, const Fill& fill);
   void on_each_worker(bool in_parallel, const std::function<void(Worker&)>& action);
   bool keep_arrays();
   std::optional<States> merge_next_of_arrays(Worker& worker, Arena& scratch);
+  bool start_dictionary_merge();
+  std::optional<States> merge_next_of_dictionaries(Worker& worker, Arena& scratch);
   bool merge_into_one_table();
   bool merge_next_partition(Worker& worker);
 
@@ -79,6 +85,7 @@ class Aggregation {
   std::atomic<uint32_t> next_partition_{0};
   std::vector<ArrayTable*> arrays_;  // of all workers, if finish() has kept them
   std::atomic<uint32_t> next_array_state_{0};
+  std::optional<DictionaryMerge> dictionary_merge_;
 };
 
 }  // namespace olap

@@ -28,6 +28,7 @@ class ArrayTable {
   States find(Batch& batch);
 
   [[nodiscard]] uint32_t size() const { return size_; }
+  [[nodiscard]] uint32_t number_at(uint32_t offset) const { return offset / stride_; }
 
   // Of the states from `next` up to `end`, the first `most` that have rows here or in one of the
   // `twins`, which have the same codings. Moves `next` past them. Several may have the same key.
