@@ -10,8 +10,9 @@ from harness import wait_until
 from kafka.streams import catch_up, count_once, create_stream, events, status
 
 NOON = datetime.now(timezone.utc).replace(hour=12, minute=0, second=0, microsecond=0)
-READY = """SELECT coalesce(bool_and((caught_up AND state = 'running' AND lag_time < '10 s') IS TRUE),
-                           true) FROM olap.streams"""
+READY = """SELECT coalesce(
+    bool_and((caught_up AND state = 'running' AND lag_time < '10 s') IS TRUE), true)
+    FROM olap.streams"""
 
 
 def read_again_as(db, value):
@@ -98,7 +99,8 @@ def test_wrong_positions_are_refused(db, ev):
 def test_start_from_a_time(db, ev):
     start = db.value("SELECT (%s::timestamptz - interval '36 h')::text", [NOON])
     db.execute(
-        f"CREATE FOREIGN TABLE late (id int) SERVER kafka OPTIONS (topic 'ev', start_from '{start}')"
+        "CREATE FOREIGN TABLE late (id int) SERVER kafka"
+        f" OPTIONS (topic 'ev', start_from '{start}')"
     )
     assert count_once(db, "late") == 100
     assert db.value("SELECT min(id) FROM late") == 51

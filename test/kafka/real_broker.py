@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, OffsetSpec
+from confluent_kafka.admin import AdminClient, OffsetSpec  # type: ignore[attr-defined]
 from confluent_kafka.cimpl import NewPartitions, NewTopic
 
 from harness import REPOSITORY, wait_until
@@ -234,7 +234,8 @@ class RealBroker:
 
     def _wait_for_partitions(self, topic: str, count: int) -> None:
         def have_leaders() -> bool:
-            ends = {TopicPartition(topic, number): OffsetSpec.latest() for number in range(count)}
+            latest = OffsetSpec.latest()  # type: ignore[no-untyped-call]
+            ends = {TopicPartition(topic, number): latest for number in range(count)}
             try:
                 self._admin.list_topics(topic, timeout=60)
                 return all(end.offset >= 0 for end in finish(self._admin.list_offsets(ends)))
