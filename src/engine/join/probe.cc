@@ -132,6 +132,12 @@ void Probe::start(Batch& input, uint8_t* matched, bool is_last) {
     return;
   }
   owes_input_ = is_last && setup_.yields.unmatched_input;
+  if (owes_input_ && !setup_.yields.pairs && setup_.conditions.empty() && matched == nullptr) {
+    auto* absent = Rows(input).allocate<uint8_t>();
+    flag_null_codes(keys, input.size(), absent);
+    matched_ = Rows(input).invert(absent);
+    return;
+  }
   const bool needs_flags = owes_input_ || (setup_.yields.input_once && !pairs_once_);
   matched_ = matched == nullptr && needs_flags ? Rows(input).flags(false) : matched;
   find_candidates(keys);
@@ -252,10 +258,14 @@ const uint32_t* Probe::truth_rows() {
   const Vector keys = side.row_count() > 0 && setup_.keys[0]->shape().nullable
                           ? setup_.keys[0]->evaluate(*input_)
                           : Vector{};
-  return Rows(*input_).generate<uint32_t>([&](uint32_t row) {
-    const uint32_t otherwise = keys.is_null(row) ? 0 : unmatched;
-    return matched_[row] != 0 ? kTrueRow : otherwise;
+  const Rows rows(*input_);
+  auto* truths = rows.generate<uint32_t>([matched = matched_, unmatched](uint32_t row) {
+    return unmatched + (matched[row] * (kTrueRow - unmatched));
   });
+  for (uint32_t row = 0; keys.nulls != nullptr && row < rows.size(); ++row) {
+    truths[row] &= keys.nulls[row] - 1U;
+  }
+  return truths;
 }
 
 Batch* Probe::unmatched_input() {

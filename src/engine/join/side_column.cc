@@ -14,6 +14,8 @@ namespace {
 constexpr Int128 kLeastShrinking = 4;
 constexpr uint32_t kMostCodedWords = 1 << 18;
 
+constexpr uint32_t kNewEntry = UINT32_MAX;
+
 // Gives `take` the column's values a batch at a time, with the number of the first one's row.
 template <typename Take>
 void read_column(const Shape& shape, const SideRows& rows, size_t column, const Take& take) {
@@ -55,34 +57,40 @@ void SideColumn::store_words(const SideRows& rows, size_t column) {
   });
 }
 
+uint32_t SideColumn::add_entry(std::string_view text) {
+  const auto code = static_cast<uint32_t>(++book_.max_code);
+  offsets_.reserve(size_t{code} + 2);
+  offsets_[code + 1] = offsets_[code] + text.size();
+  text_.reserve(size_t{offsets_[code + 1]} + 1);
+  std::ranges::copy(text, text_.data() + offsets_[code]);
+  return code;
+}
+
+// Values that hardly repeat are not worth comparing, so from then on each gets an entry.
 void SideColumn::code_bytes(const SideRows& rows, size_t column) {
+  constexpr uint32_t kSampleRows = 8 * kBatchRows;
+  constexpr uint32_t kFewRepeats = kSampleRows / 32;
   TupleSet distinct(1);
+  bool compares = true;
   codes_ = Buffer::zeroed(size_ * sizeof(uint32_t));
-  size_t bytes = 0;
+  text_.reserve(1);
+  offsets_.reserve(2);
+  offsets_[0] = offsets_[1] = 0;
   read_column(book_.shape, rows, column, [&](const Vector& values, uint32_t first, uint32_t count) {
+    compares =
+        compares && (first != kSampleRows + 1 || distinct.size() + kFewRepeats < kSampleRows);
     for (uint32_t row = 0; row < count; ++row) {
       if (!values.is_null(row)) {
         const OlapValue value = bytes_value(values.bytes()[row]);
-        const uint32_t known = distinct.size();
-        codes_.as<uint32_t>()[first + row] = distinct.insert(&value) + 1;
-        bytes += distinct.size() > known ? value.size : 0;
+        const uint32_t code = compares ? distinct.insert(&value) + 1 : kNewEntry;
+        codes_.as<uint32_t>()[first + row] =
+            code <= book_.max_code ? code : add_entry(bytes_of(value));
       }
     }
   });
-  text_ = Buffer(bytes + 1);
-  offsets_ = Buffer::zeroed((size_t{distinct.size()} + 2) * sizeof(uint32_t));
-  auto* offsets = offsets_.as<uint32_t>();
-  for (uint32_t code = 1; code <= distinct.size(); ++code) {
-    const std::string_view text = bytes_of(*distinct.tuple(code - 1));
-    std::ranges::copy(text, text_.data() + offsets[code]);
-    offsets[code + 1] = offsets[code] + text.size();
-    if (code % kBatchRows == 0) {
-      checkpoint();
-    }
-  }
   book_.kind = CodeBook::Kind::kBytes;
-  book_.max_code = book_.shape.max_distinct = distinct.size();
-  book_.offsets = offsets;
+  book_.shape.max_distinct = book_.max_code;
+  book_.offsets = offsets_.data();
   book_.text = text_.data();
 }
 

@@ -25,6 +25,7 @@ class SideColumn {
 
  private:
   void store_words(const SideRows& rows, size_t column);
+  uint32_t add_entry(std::string_view text);
   void code_bytes(const SideRows& rows, size_t column);
   void code_words();
 
@@ -36,8 +37,8 @@ class SideColumn {
   Once words_coded_;
   CodeBook book_;
   Buffer codes_;
-  Buffer offsets_;
-  Buffer text_;
+  GrowingArray<uint32_t> offsets_;
+  GrowingArray<char> text_;
   std::optional<WordIndex> distinct_words_;
 };
 
