@@ -44,6 +44,9 @@ SELECT compare($$SELECT region, element, count(*) FROM t JOIN shops USING (shop)
 SELECT compare($$SELECT id, name FROM t JOIN shops USING (shop) ORDER BY ts DESC NULLS LAST LIMIT 3$$);
 SELECT compare($$SELECT count(*), sum(b.id) FROM t a JOIN t b ON b.id = a.id + 1 WHERE b.shop = 1$$);
 
+-- Columns that depend on a primary key
+SELECT compare($$SELECT s.shop, upper(name), rent, count(*) FROM t LEFT JOIN shops s ON s.shop = t.shop GROUP BY s.shop HAVING opened IS NULL OR count(*) > 257$$);
+
 -- A computed column goes NULL with its row.
 SELECT compare($$SELECT one, count(*) FROM t LEFT JOIN (SELECT shop, 1 AS one FROM shops) s USING (shop) GROUP BY 1$$);
 SELECT compare($$SELECT fine, count(*) FROM shops LEFT JOIN (SELECT shop, coalesce(ok, true) AS fine FROM t) e USING (shop) GROUP BY 1$$);

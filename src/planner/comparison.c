@@ -19,13 +19,19 @@ refuse_values(const char *verb, const Node *key)
 	return psprintf("the engine cannot %s values of type %s", verb, format_type_be(exprType(key)));
 }
 
+bool
+is_groupable(const Node *key)
+{
+	return olap_equality_is_supported(exprType(key), exprTypmod(key), exprCollation(key)) ||
+		   canonical_keeps_equality(exprType(key), exprCollation(key));
+}
+
 const char *
 equality_refusal(const Expr *key, const SortGroupClause *clause)
 {
 	const Node *node = (const Node *) key;
 
-	if (!olap_equality_is_supported(exprType(node), exprTypmod(node), exprCollation(node)) &&
-		!canonical_keeps_equality(exprType(node), exprCollation(node)))
+	if (!is_groupable(node))
 		return refuse_values("group", node);
 	if (clause->eqop != lookup_type_cache(exprType(node), TYPECACHE_EQ_OPR)->eq_opr)
 		return "it groups by an operator other than =";

@@ -8,6 +8,9 @@
 
 #include "nodes/parsenodes.h"
 
+/* By the type's own equality. */
+extern bool is_groupable(const Node *key);
+
 extern const char *equality_refusal(const Expr *key, const SortGroupClause *clause);
 extern const char *order_refusal(const Expr *key, const SortGroupClause *clause);
 

@@ -93,6 +93,26 @@ collect_aggregates(Node *node, Grouping *grouping)
 	return false;
 }
 
+/*
+ * A column that is selected though no key has it depends on a primary key among the keys, so
+ * grouping by it too makes no other groups.
+ */
+static bool
+add_dependent_keys(Node *node, Grouping *grouping)
+{
+	if (node == NULL || IsA(node, Aggref) || IsA(node, GroupingFunc) ||
+		list_member(grouping->keys, node))
+		return false;
+	if (!IsA(node, Var))
+		return expression_tree_walker(node, add_dependent_keys, grouping);
+	if (is_groupable(node) && list_length(grouping->keys) < OLAP_MAX_GROUP_KEYS)
+	{
+		grouping->keys = lappend(grouping->keys, node);
+		grouping->references = lappend_int(grouping->references, -list_length(grouping->keys));
+	}
+	return false;
+}
+
 /* The sets as PlanStep has them. */
 static List *
 sets_by_position(const Grouping *grouping)
@@ -234,6 +254,8 @@ push_grouping(PlannerInfo *root, Pushdown *pushdown, const PathTarget *target,
 	const char *refusal = collect_keys(&grouping, root->parse->groupClause, clauses->targetList);
 
 	collect_aggregates((Node *) readers, &grouping);
+	if (pushdown->sides != NIL && grouping.sets == NIL && grouping.keys != NIL)
+		add_dependent_keys((Node *) readers, &grouping);
 	if (refusal == NULL)
 		refusal = add_group_step(root, pushdown, &grouping, groups);
 	if (refusal == NULL)
