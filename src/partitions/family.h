@@ -26,6 +26,7 @@ typedef struct Family
 	PlannerInfo *root;
 	RelOptInfo *parent;
 	List *leaves; /* in the order of their bounds */
+	List *sides;  /* RelOptInfos that the parent is joined with; see star.h */
 } Family;
 
 /* NULL unless `rel` is a parent that has an olap table or a shard among its leaves. */

@@ -12,13 +12,10 @@
 #include "optimizer/tlist.h"
 #include "parser/parse_relation.h"
 #include "parser/parsetree.h"
-#include "rewrite/rewriteManip.h"
 
 #include "partitions/remote_form.h"
 #include "partitions/shard.h"
-
-/* The table's place in its own query's range table. */
-#define LEAF_INDEX 1
+#include "partitions/star.h"
 
 typedef struct LeafWriter
 {
@@ -64,7 +61,7 @@ move_to_leaf_query(const LeafWriter *writer, Node *expression)
 {
 	Node *copy = copy_unplanned(copyObject(expression), NULL);
 
-	ChangeVarNodes(copy, (int) writer->leaf->rel->relid, LEAF_INDEX, 0);
+	star_renumber(writer->family, writer->leaf, copy);
 	return writer->leaf->kind == LEAF_SHARD ? remote_form(writer->remote_values, copy) : copy;
 }
 
@@ -77,13 +74,13 @@ write_for_leaf(const LeafWriter *writer, void *expression)
 
 /* The scan's conditions of one security level; the highest is that of the user's own. */
 static Node *
-conditions_at(const LeafWriter *writer, Index level)
+conditions_at(const LeafWriter *writer, const RelOptInfo *rel, Index level)
 {
 	Index highest = writer->family->root->qual_security_level;
 	List *clauses = NIL;
 	ListCell *cell;
 
-	foreach(cell, writer->leaf->rel->baserestrictinfo)
+	foreach(cell, rel->baserestrictinfo)
 	{
 		const RestrictInfo *info = lfirst(cell);
 
@@ -93,23 +90,42 @@ conditions_at(const LeafWriter *writer, Index level)
 	return move_to_leaf_query(writer, (Node *) make_ands_explicit(clauses));
 }
 
-/* The table needs no privilege: the parent's entry stays in the plan, and is checked. */
-static void
-write_from_clause(const LeafWriter *writer, Query *query)
+/*
+ * Returns the user's conditions on the table. It needs no privilege: its entry in the parent's
+ * query, or the parent's own, stays in the plan and is checked.
+ */
+static Node *
+add_table(const LeafWriter *writer, const RelOptInfo *rel, Query *query)
 {
 	const PlannerInfo *root = writer->family->root;
-	RangeTblEntry *table = copyObject(planner_rt_fetch(writer->leaf->rel->relid, root));
+	RangeTblEntry *table = copyObject(planner_rt_fetch(rel->relid, root));
 	RangeTblRef *reference = makeNode(RangeTblRef);
 
 #if PG_VERSION_NUM >= 160000
-	addRTEPermissionInfo(&query->rteperminfos, table)->checkAsUser = writer->leaf->rel->userid;
+	table->perminfoindex = 0;
+	addRTEPermissionInfo(&query->rteperminfos, table)->checkAsUser = rel->userid;
 #endif
+	table->securityQuals = NIL;
 	for (Index level = 0; level < root->qual_security_level; level++)
-		table->securityQuals = lappend(table->securityQuals, conditions_at(writer, level));
-	reference->rtindex = LEAF_INDEX;
-	query->rtable = list_make1(table);
-	query->jointree =
-		makeFromExpr(list_make1(reference), conditions_at(writer, root->qual_security_level));
+		table->securityQuals = lappend(table->securityQuals, conditions_at(writer, rel, level));
+	query->rtable = lappend(query->rtable, table);
+	reference->rtindex = list_length(query->rtable);
+	query->jointree->fromlist = lappend(query->jointree->fromlist, reference);
+	return conditions_at(writer, rel, root->qual_security_level);
+}
+
+static void
+write_from_clause(const LeafWriter *writer, Query *query)
+{
+	List *conditions = NIL;
+	ListCell *cell;
+
+	query->jointree = makeFromExpr(NIL, NULL);
+	foreach(cell, lcons(writer->leaf->rel, list_copy(writer->family->sides)))
+		conditions = lappend(conditions, add_table(writer, lfirst(cell), query));
+	foreach(cell, star_join_clauses(writer->family))
+		conditions = lappend(conditions, write_for_leaf(writer, lfirst(cell)));
+	query->jointree->quals = (Node *) make_ands_explicit(conditions);
 }
 
 static Query *

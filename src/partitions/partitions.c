@@ -12,6 +12,8 @@
 #include "partitions/ordering.h"
 #include "partitions/partitions.h"
 #include "partitions/shard.h"
+#include "partitions/star.h"
+#include "planner/cost.h"
 
 static create_upper_paths_hook_type previous_upper_paths_hook;
 
@@ -30,7 +32,9 @@ scanned_relation(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input)
 static void
 plan_by_partition(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptInfo *output)
 {
-	const Family *family = family_find(root, scanned_relation(root, stage, input));
+	const Family *family = stage == UPPERREL_GROUP_AGG && input->reloptkind == RELOPT_JOINREL
+							   ? star_find(root, input)
+							   : family_find(root, scanned_relation(root, stage, input));
 	Path *path = NULL;
 	const char *refusal;
 
@@ -42,13 +46,17 @@ plan_by_partition(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
 		refusal = plan_distinct(family, output, &path);
 	else
 		refusal = plan_ordering(family, input, output, &path);
+	/* Each leaf reads the sides of a join again. */
+	if (refusal == NULL && family->sides != NIL &&
+		cost_is_clearly_higher(path->total_cost, ((Path *) linitial(output->pathlist))->total_cost))
+		refusal = "another plan for its join costs less";
 	if (refusal != NULL)
 	{
 		family_refuse(family, stage == UPPERREL_ORDERED ? "sort" : "aggregate", refusal);
 		return;
 	}
 
-	/* As for one table, estimates play no part. */
+	/* As for one table, estimates play no further part. */
 	output->pathlist = list_make1(path);
 	output->partial_pathlist = NIL;
 	output->consider_parallel = false;

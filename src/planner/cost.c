@@ -25,6 +25,10 @@
 /* About what the engine holds for each of a side's values, besides its bytes. */
 #define SIDE_VALUE_BYTES 64
 
+#define CLEARLY_HIGHER 1.25
+/* About a millisecond. */
+#define NEGLIGIBLE_COST 100
+
 Cost
 cost_in_engine(double rows, int operations)
 {
@@ -71,6 +75,12 @@ Cost
 cost_of_yielding(const Pushdown *pushdown)
 {
 	return pushdown->engine_cost + pushdown->sides_cost;
+}
+
+bool
+cost_is_clearly_higher(Cost pushed, Cost other)
+{
+	return pushed > CLEARLY_HIGHER * other + NEGLIGIBLE_COST;
 }
 
 void

@@ -22,5 +22,8 @@ extern void cost_join(Pushdown *pushdown, Cost side_cost, double side_rows, int 
 /* All that the rows cost before they are handed out. */
 extern Cost cost_of_yielding(const Pushdown *pushdown);
 
+/* Estimates are rough, and wrong without statistics, so a close choice goes to the engine. */
+extern bool cost_is_clearly_higher(Cost pushed, Cost other);
+
 /* Sets the costs of a path that hands out the rows of `pushdown` and computes its own target. */
 extern void cost_pushed_path(PlannerInfo *root, Path *path, const Pushdown *pushdown);

@@ -14,6 +14,7 @@
 #include "executor/scan.h"
 #include "executor/sides.h"
 #include "planner/change.h"
+#include "planner/cost.h"
 #include "planner/decorrelate.h"
 #include "planner/foreign_plan.h"
 #include "planner/grouping.h"
@@ -21,10 +22,6 @@
 #include "planner/ordering.h"
 #include "planner/scan_path.h"
 #include "planner/source.h"
-
-#define CLEARLY_CHEAPER 1.25
-/* About a millisecond. */
-#define NEGLIGIBLE_COST 100
 
 static create_upper_paths_hook_type previous_upper_paths_hook;
 
@@ -67,8 +64,7 @@ push_stage(PlannerInfo *root, UpperRelationKind stage, Pushdown *pushdown, const
 
 /*
  * Over one table the engine is the faster at any size. But a join reads all of its sides, where
- * PostgreSQL may look up a few rows. Estimates are rough, and wrong without statistics, so its plan
- * has to be clearly the cheaper.
+ * PostgreSQL may look up a few rows.
  */
 static bool
 loses_to_another_join(const Path *pushed, const RelOptInfo *rel, const Pushdown *pushdown,
@@ -84,7 +80,7 @@ loses_to_another_join(const Path *pushed, const RelOptInfo *rel, const Pushdown 
 		double share = wanted_rows > 0 ? Min(wanted_rows / other->rows, 1) : 1;
 		Cost cost = other->startup_cost + share * (other->total_cost - other->startup_cost);
 
-		if (pushed->total_cost > CLEARLY_CHEAPER * cost + NEGLIGIBLE_COST)
+		if (cost_is_clearly_higher(pushed->total_cost, cost))
 			return true;
 	}
 	return false;

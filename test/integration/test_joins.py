@@ -135,8 +135,32 @@ def test_partitioned_parent_and_genetic_search(star):
     query = (
         "SELECT region, count(*) FROM {} JOIN countries USING (country) WHERE amount > 9 GROUP BY 1"
     )
-    assert sorted(star.rows(query.format("parent"))) == sorted(star.rows(query.format("heap")))
-    assert "filter" in star.pushed_down(query.format("parent"))
+    for source, pushed in {
+        "{}": ["filter", "join", "aggregate"],
+        "numbers JOIN {} ON n = product AND kind < account AND now() IS NOT NULL": [
+            *("filter", "join", "aggregate")
+        ],
+        "{} LEFT JOIN numbers ON n % 4000 = id": ["filter"],
+    }.items():
+        on_parent, on_heap = (query.format(source.format(name)) for name in ("parent", "heap"))
+        assert sorted(star.rows(on_parent)) == sorted(star.rows(on_heap))
+        assert star.pushed_down(on_parent) == pushed
+
+    # The policies of both hold in each partition's join.
+    star.execute(
+        """CREATE ROLE tenant;
+        GRANT SELECT ON parent, heap, countries TO tenant;
+        ALTER TABLE parent ENABLE ROW LEVEL SECURITY;
+        ALTER TABLE heap ENABLE ROW LEVEL SECURITY;
+        ALTER TABLE countries ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY own ON parent USING (account % 2 = 0);
+        CREATE POLICY own ON heap USING (account % 2 = 0);
+        CREATE POLICY own ON countries USING (region = 'r1');
+        SET ROLE tenant"""
+    )
+    assert star.rows(query.format("parent")) == star.rows(query.format("heap"))
+    assert "aggregate" in star.pushed_down(query.format("parent"))
+    star.execute("RESET ROLE")
 
     star.set("geqo_threshold", 2)
     sides = "JOIN numbers a ON a.n = product JOIN numbers b ON b.n = account"
