@@ -4,6 +4,7 @@ project(olap_engine CXX)
 
 option(OLAP_WERROR "Treat compiler warnings as errors" OFF)
 option(OLAP_TESTS "Build the unit tests and micro-benchmarks" ON)
+option(OLAP_FUZZER "Build the fuzzer of the message decoders" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -21,7 +22,7 @@ if(OLAP_WERROR)
 endif()
 
 find_package(Threads REQUIRED)
-set(ENGINE_LIBRARIES hwy roaring rdkafka simdjson xxhash zstd)
+set(ENGINE_LIBRARIES curl hwy protobuf roaring rdkafka simdjson xxhash zstd)
 
 file(GLOB_RECURSE ENGINE_SOURCES CONFIGURE_DEPENDS src/engine/*.cc)
 add_library(olap_engine STATIC ${ENGINE_SOURCES})
@@ -41,6 +42,17 @@ target_link_libraries(mock_broker rdkafka)
 
 add_executable(memory_bandwidth bench/memory_bandwidth.cc)
 target_link_libraries(memory_bandwidth Threads::Threads)
+
+# Needs Clang. It has a copy of the engine of its own, of which little is compiled.
+if(OLAP_FUZZER)
+  file(GLOB sources src/engine/decode/*.cc src/engine/runtime/*.cc src/engine/numeric/*.cc
+       src/engine/values/shape.cc)
+  add_executable(decode_fuzzer test/fuzz/decode_fuzzer.cc ${sources})
+  target_include_directories(decode_fuzzer PRIVATE src test)
+  set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+  target_compile_options(decode_fuzzer PRIVATE -O1 -g1 ${sanitizers})
+  target_link_libraries(decode_fuzzer ${sanitizers} ${ENGINE_LIBRARIES})
+endif()
 
 if(OLAP_TESTS)
   enable_testing()

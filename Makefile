@@ -96,6 +96,12 @@ test-python: extension
 	@$(BUILD_ENGINE) --target mock_broker
 	scripts/python -m pytest $(T)
 
+fuzz:
+	@scripts/install-packages clang libclang-rt-dev
+	cmake -S . -B build/fuzz -G Ninja -DCMAKE_CXX_COMPILER=clang++ -DOLAP_FUZZER=ON -DOLAP_TESTS=OFF
+	cmake --build build/fuzz -j $(JOBS) --target decode_fuzzer
+	cd build/fuzz && mkdir -p corpus && ./decode_fuzzer -max_total_time=120 -timeout=10 $(ARGS) corpus
+
 lint: configure-tests
 	@scripts/install-packages clang-tidy git shellcheck
 	scripts/python scripts/lint.py --jobs $(JOBS) $(FILES)
@@ -112,4 +118,4 @@ bench: extension
 	@$(BUILD_ENGINE) --target memory_bandwidth
 	OLAP_REQUIREMENTS=bench/requirements.txt scripts/python -m bench $(ARGS)
 
-.PHONY: FORCE packages extension configure-tests test $(SUITES) lint format demo bench
+.PHONY: FORCE packages extension configure-tests test $(SUITES) fuzz lint format demo bench

@@ -7,7 +7,7 @@ from pathlib import Path
 # Lowest first. A file may include its own layer and those before it.
 ENGINE_LAYERS = [
     *("abi", "runtime", "numeric", "values", "sketch", "segment", "index"),
-    *("expr", "scan", "sort", "group", "cube", "join", "query", "write", "stream"),
+    *("expr", "scan", "sort", "group", "cube", "join", "query", "write", "decode", "stream"),
 ]
 SHIM_LAYERS = [
     *("bridge", "store", "expression", "aggregates", "star", "modify", "ddl"),

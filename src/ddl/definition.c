@@ -15,6 +15,7 @@
 #include "bridge/codec.h"
 #include "ddl/catalog.h"
 #include "ddl/definition.h"
+#include "ddl/format_check.h"
 #include "ddl/key_rules.h"
 #include "star/rename.h"
 #include "star/syntax.h"
@@ -128,8 +129,8 @@ is_time(OlapType type)
 	return type == OLAP_DATE || type == OLAP_TIMESTAMP || type == OLAP_TIMESTAMPTZ;
 }
 
-static void
-refuse_type(const Table *table, int position, const char *option, const char *hint)
+void
+definition_refuse_type(const Table *table, int position, const char *option, const char *hint)
 {
 	ereport(ERROR, (errcode(ERRCODE_DATATYPE_MISMATCH),
 					errmsg("option \"%s\" does not apply to column \"%s\" of type %s", option,
@@ -142,16 +143,18 @@ static void
 require_time(const Table *table, int position, const char *option)
 {
 	if (!is_time(table->engine.columns[position].type))
-		refuse_type(table, position, option, "It needs a date, timestamp or timestamptz.");
+		definition_refuse_type(table, position, option,
+							   "It needs a date, timestamp or timestamptz.");
 }
 
 static void
 require_native(const Table *table, int position, const char *option)
 {
 	if (table->engine.columns[position].type == OLAP_OPAQUE)
-		refuse_type(table, position, option,
-					"It needs a boolean, integer, float, numeric, date, timestamp, timestamptz, "
-					"text, varchar or uuid.");
+		definition_refuse_type(
+			table, position, option,
+			"It needs a boolean, integer, float, numeric, date, timestamp, timestamptz, "
+			"text, varchar or uuid.");
 }
 
 static void
@@ -166,8 +169,6 @@ check_column(const Table *table, int position)
 						table->engine.columns[position].name, format_type_be(column->type))));
 	if (table->engine.columns[position].indexes != 0)
 		require_native(table, position, "index");
-	if (option_find(column->options, "time_unit") != NULL)
-		require_time(table, position, "time_unit");
 }
 
 static void
@@ -229,7 +230,8 @@ check_partitioning(const Table *table)
 
 	if (type != OLAP_INT16 && type != OLAP_INT32 && type != OLAP_INT64 && type != OLAP_TEXT &&
 		type != OLAP_UUID)
-		refuse_type(table, position, "partition_by", "It needs an integer, text, varchar or uuid.");
+		definition_refuse_type(table, position, "partition_by",
+							   "It needs an integer, text, varchar or uuid.");
 }
 
 void
@@ -246,6 +248,7 @@ definition_check(const Table *table)
 	for (int i = 0; i < table->engine.sort_by_count; i++)
 		require_native(table, table->engine.sort_by[i], "sort_by");
 	check_partitioning(table);
+	format_check(table);
 	key_check(table);
 	if (option_find(table->options, "retention") != NULL && table->engine.time_column < 0)
 		ereport(ERROR, (errcode(ERRCODE_FDW_OPTION_NAME_NOT_FOUND),
@@ -279,6 +282,7 @@ definition_check_stream(const Table *table)
 								"it in SERVER or in the option \"stream_server\".")));
 	if (!may_use_server(server->serverid))
 		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FOREIGN_SERVER, server->servername);
+	format_check_server(table, server);
 }
 
 void

@@ -15,6 +15,9 @@ extern void definition_number_columns(Oid relid, List *attnums);
 /* That the options name columns that suit them, and that every type can be stored. */
 extern void definition_check(const Table *table);
 
+extern void definition_refuse_type(const Table *table, int position, const char *option,
+								   const char *hint);
+
 /* That the table's topic has brokers that the user may use. */
 extern void definition_check_stream(const Table *table);
 

@@ -13,6 +13,7 @@
 #include "ddl/option_rules.h"
 #include "modify/retention.h"
 #include "star/syntax.h"
+#include "store/format_options.h"
 #include "store/options.h"
 #include "store/stream_options.h"
 
@@ -85,6 +86,10 @@ DEFINE_CHECK(segment_size)
 DEFINE_CHECK(segment_rows)
 DEFINE_CHECK(partitions)
 DEFINE_CHECK(encoding)
+DEFINE_CHECK(format)
+DEFINE_CHECK(csv_delimiter)
+DEFINE_CHECK(time_unit)
+DEFINE_CHECK(decimal_format)
 DEFINE_CHECK(indexes)
 DEFINE_CHECK(missing)
 DEFINE_CHECK(topic_partitions)
@@ -118,18 +123,6 @@ check_topic(const char *name, const char *value)
 }
 
 static void
-check_format(const char *name, const char *value)
-{
-	static const char *const built[] = {"json", NULL};
-	static const char *const unbuilt[] = {"csv", "avro", "protobuf", "debezium", NULL};
-
-	if (option_find_choice(value, unbuilt) >= 0)
-		ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-						errmsg("format \"%s\" is not supported yet", value)));
-	option_parse_choice(name, value, built);
-}
-
-static void
 check_start_from(const char *name, const char *value)
 {
 	static const char *const ends[] = {"earliest", "latest", NULL};
@@ -152,11 +145,17 @@ check_on_error(const char *name, const char *value)
 }
 
 static void
-check_time_unit(const char *name, const char *value)
+check_any_text(const char *name, const char *value)
 {
-	static const char *const units[] = {"s", "ms", "us", "ns", "days", NULL};
+}
 
-	option_parse_choice(name, value, units);
+static void
+check_schema_registry(const char *name, const char *value)
+{
+	OlapError error;
+
+	if (!olap_registry_check_urls(value, &error))
+		raise_engine_error(&error);
 }
 
 static void
@@ -204,6 +203,9 @@ static const OptionRule rules[] = {
 	{"max_rejected", ON_TABLE, check_max_rejected},
 	{"stream_server", ON_TABLE, check_not_empty},
 	{"format", ON_TABLE, check_format},
+	{"csv_columns", ON_TABLE, check_names},
+	{"csv_delimiter", ON_TABLE, check_csv_delimiter},
+	{"csv_null", ON_TABLE, check_any_text},
 	{"start_from", ON_TABLE, check_start_from},
 	{"on_error", ON_TABLE, check_on_error},
 	{"flush_interval", ON_TABLE, check_duration},
@@ -221,11 +223,12 @@ static const OptionRule rules[] = {
 	{"encoding", ON_COLUMN, check_encoding},
 	{"source", ON_COLUMN, check_source},
 	{"time_unit", ON_COLUMN, check_time_unit},
+	{"decimal_format", ON_COLUMN, check_decimal_format},
 	{OPTION_COLUMN_ID, ON_COLUMN, check_id, .internal = true},
 	{OPTION_MISSING, ON_COLUMN, check_missing, .internal = true},
 
 	{"brokers", ON_SERVER, check_not_empty},
-	{"schema_registry", ON_SERVER},
+	{"schema_registry", ON_SERVER, check_schema_registry},
 	{"security_protocol", ON_SERVER, check_security_protocol},
 	{"sasl_mechanism", ON_SERVER, check_sasl_mechanism},
 	{"ssl_ca_location", ON_SERVER, check_file},
@@ -236,8 +239,8 @@ static const OptionRule rules[] = {
 	{"username", ON_MAPPING, check_not_empty},
 	{"password", ON_MAPPING, check_not_empty},
 	{"ssl_key_password", ON_MAPPING, check_not_empty},
-	{"registry_username", ON_MAPPING},
-	{"registry_password", ON_MAPPING},
+	{"registry_username", ON_MAPPING, check_not_empty},
+	{"registry_password", ON_MAPPING, check_not_empty},
 };
 
 static const char *

@@ -147,6 +147,49 @@ writer_truncate(Writer *writer)
 	writer->truncation = limit;
 }
 
+bool
+writer_truncated_after(const Writer *writer, int64 position)
+{
+	return position < writer->truncation;
+}
+
+static bool
+have_same_key(const KeyTerms *key, const OlapValue *left, const OlapValue *right)
+{
+	for (int i = 0; i < key->engine.key_count; i++)
+	{
+		int position = key->engine.columns[i].position;
+
+		if (key_terms_compare(key, i, (OlapValue[]){left[position], right[position]}) != 0)
+			return false;
+	}
+	return true;
+}
+
+bool
+writer_deleted_after(Writer *writer, const Datum *values, const bool *nulls, int64 position)
+{
+	writer_flush(writer);
+
+	const OlapValue *row = encode_terms(writer, values, nulls);
+	uint32 hash = key_terms_hash(writer->upserter.key, row);
+	TombstoneScan *scan = tombstones_open(writer->table);
+	Tombstone found;
+	bool is_deleted = false;
+
+	tombstones_seek(scan, hash);
+	while (!is_deleted && tombstones_next(scan, &found) && found.hash == hash)
+	{
+		const OlapValue *log = &found.row[writer->table->hidden[HIDDEN_LOG_POSITION]];
+
+		is_deleted = log->kind != OLAP_VALUE_NULL && log->integer > position &&
+					 have_same_key(writer->upserter.key, row, found.row);
+	}
+	tombstones_close(scan);
+	MemoryContextReset(writer->scratch);
+	return is_deleted;
+}
+
 int64
 writer_reserve_arrival(Writer *writer)
 {

@@ -55,6 +55,12 @@ extern bool writer_find_row(Writer *writer, const Datum *values, const bool *nul
  */
 extern void writer_truncate(Writer *writer);
 
+/* Whether a truncate has a later log position. */
+extern bool writer_truncated_after(const Writer *writer, int64 position);
+/* The same for a deletion of this key. Needs the writer's own subtransaction. */
+extern bool writer_deleted_after(Writer *writer, const Datum *values, const bool *nulls,
+								 int64 position);
+
 /*
  * A number between the HIDDEN_ARRIVAL of the rows so far and that of all later ones. A row that is
  * given it, in a writer that replays, loses to those later ones. These two suit any table.

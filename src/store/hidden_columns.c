@@ -1,6 +1,6 @@
 #include "postgres.h"
 
-#include "store/options.h"
+#include "store/format_options.h"
 #include "store/table.h"
 
 static const char *const hidden_names[HIDDEN_COLUMNS] = {
@@ -14,8 +14,6 @@ static const char *const hidden_names[HIDDEN_COLUMNS] = {
 static bool
 has_hidden(const Table *table, HiddenColumn column)
 {
-	static const char *const log_formats[] = {"debezium", NULL};
-	const char *format = option_find(table->options, "format");
 	bool has_key = table->key != NULL;
 	bool has_topic = option_find(table->options, "topic") != NULL;
 
@@ -24,7 +22,7 @@ has_hidden(const Table *table, HiddenColumn column)
 		case HIDDEN_KEY_HASH:
 			return has_key;
 		case HIDDEN_LOG_POSITION:
-			return has_key && format != NULL && option_find_choice(format, log_formats) >= 0;
+			return has_key && options_format(table->options) == OLAP_FORMAT_DEBEZIUM;
 		case HIDDEN_ARRIVAL:
 			return has_key && has_topic;
 		default:

@@ -82,8 +82,8 @@ batch_insert(const Batch *batch)
 		return 0;
 
 	Replay *replay = replay_begin(batch->table, batch->state, batch->messages, batch->count);
-	Ingestion *ingestion =
-		ingestion_begin(batch->relation, batch->table, batch->messages, batch->count);
+	Ingestion *ingestion = ingestion_begin(batch->relation, batch->table, batch->config,
+										   batch->messages, batch->count);
 	Slice *slice = palloc0(sizeof(Slice));
 	size_t done = 0;
 

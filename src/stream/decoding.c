@@ -2,7 +2,7 @@
 
 #include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
-#include "pgtime.h"
+#include "miscadmin.h"
 #include "rewrite/rewriteHandler.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -10,8 +10,12 @@
 
 #include "bridge/codec.h"
 #include "bridge/error.h"
-#include "store/options.h"
+#include "stream/decoder_options.h"
 #include "stream/decoding.h"
+
+/* How long a new schema may hold up a worker's other streams. After that its stream retries. */
+#define WORKER_PATIENCE_MS 100
+#define SCHEMA_POLL_MICROS 1000
 
 typedef struct DecodedColumn
 {
@@ -29,17 +33,12 @@ struct Decoding
 	MemoryContext memory;
 	MemoryContextCallback cleanup;
 	OlapDecoder *decoder;
+	const PrimaryKey *key;
 	int column_count;
 	DecodedColumn *columns;
 	bool has_domain;
 	const DecodedColumn *converting;
 };
-
-static const char *
-to_utf8(const char *text)
-{
-	return text == NULL ? NULL : pg_server_to_any(text, (int) strlen(text), PG_UTF8);
-}
 
 char *
 text_from_engine(const char *utf8)
@@ -54,65 +53,6 @@ text_from_engine(const char *utf8)
 			*c = '?';
 	}
 	return text;
-}
-
-static void
-describe_typmod(OlapStreamColumn *column, int32 typmod)
-{
-	column->precision = -1;
-	if (typmod < 0)
-		return;
-	if (column->type == OLAP_TEXT)
-		column->precision = typmod - VARHDRSZ;
-	else if (column->type == OLAP_NUMERIC)
-	{
-		/* As in numeric.c: the precision above an 11-bit signed scale. */
-		column->precision = (typmod - VARHDRSZ) >> 16;
-		column->scale = (((typmod - VARHDRSZ) & 0x7ff) ^ 1024) - 1024;
-	}
-	else
-		column->precision = typmod;
-}
-
-static void
-describe_type(OlapStreamColumn *column, Oid type, int32 typmod)
-{
-	type = getBaseTypeAndTypmod(type, &typmod);
-	if (OidIsValid(get_element_type(type)) && get_array_type(get_element_type(type)) == type)
-	{
-		int16 length;
-		bool by_value;
-		char alignment;
-		Oid parameter;
-		Oid function;
-
-		get_type_io_data(get_element_type(type), IOFunc_input, &length, &by_value, &alignment,
-						 &column->array_delimiter, &parameter, &function);
-		type = getBaseTypeAndTypmod(get_element_type(type), &typmod);
-	}
-	column->type = codec_engine_type(type);
-	describe_typmod(column, typmod);
-	if (type == JSONOID || type == JSONBOID)
-		column->syntax = OLAP_SYNTAX_JSON;
-	else if (type == BYTEAOID)
-		column->syntax = OLAP_SYNTAX_BYTEA;
-}
-
-static OlapStreamColumn
-describe_column(const FormData_pg_attribute *attribute, List *options)
-{
-	/* In the order of OlapTimeUnit. */
-	static const char *const units[] = {"days", "s", "ms", "us", "ns", NULL};
-	const char *unit = option_find(options, "time_unit");
-	OlapStreamColumn column = {0};
-
-	if (!attribute->attgenerated)
-		column.name = to_utf8(NameStr(attribute->attname));
-	column.source = to_utf8(option_find(options, "source"));
-	if (unit != NULL)
-		column.time_unit = OLAP_TIME_UNIT_DAYS + option_parse_choice("time_unit", unit, units);
-	describe_type(&column, attribute->atttypid, attribute->atttypmod);
-	return column;
 }
 
 static void
@@ -135,30 +75,23 @@ destroy_decoder(void *decoder)
 }
 
 Decoding *
-decoding_create(Relation relation, const Table *table)
+decoding_create(Relation relation, const Table *table, const StreamConfig *config)
 {
 	int count = table->engine.column_count;
 	Decoding *decoding = palloc0(sizeof(Decoding));
-	OlapStreamColumn *described = palloc(sizeof(OlapStreamColumn) * count);
-	long zone_offset;
-	OlapDecoderOptions options = {
-		.columns = described,
-		.column_count = count,
-		.zone_is_utc = pg_get_timezone_offset(session_timezone, &zone_offset) && zone_offset == 0,
-		.database_is_utf8 = GetDatabaseEncoding() == PG_UTF8,
-	};
+	OlapDecoderOptions options = decoder_options_for(relation, table, config);
 	OlapError error;
 
 	decoding->memory = CurrentMemoryContext;
+	decoding->key = table->key;
 	decoding->column_count = count;
 	decoding->columns = palloc0(sizeof(DecodedColumn) * count);
 	for (int i = 0; i < count; i++)
 	{
 		prepare_column(&decoding->columns[i], relation, table->columns[i].attnum);
-		described[i] = describe_column(decoding->columns[i].attribute, table->columns[i].options);
 		decoding->has_domain |= decoding->columns[i].is_domain;
 	}
-	decoding->decoder = olap_json_decoder_create(&options, &error);
+	decoding->decoder = olap_decoder_create(&options, &error);
 	if (decoding->decoder == NULL)
 		raise_engine_error(&error);
 	decoding->cleanup = (MemoryContextCallback){.func = destroy_decoder, .arg = decoding->decoder};
@@ -167,11 +100,27 @@ decoding_create(Relation relation, const Table *table)
 }
 
 void
+decoding_look_ahead(Decoding *decoding, const OlapMessage *messages, size_t count)
+{
+	int64 patience = IsBackgroundWorker ? WORKER_PATIENCE_MS : PG_INT64_MAX;
+	OlapError error;
+
+	if (!olap_decoder_request_schemas(decoding->decoder, messages, count, &error))
+		raise_engine_error(&error);
+	while (olap_decoder_awaits_schemas(decoding->decoder, patience))
+	{
+		CHECK_FOR_INTERRUPTS();
+		pg_usleep(SCHEMA_POLL_MICROS);
+	}
+}
+
+void
 decoding_run(Decoding *decoding, const OlapMessage *messages, size_t count,
 			 OlapDecodedMessage *results)
 {
 	OlapError error;
 
+	decoding_look_ahead(decoding, messages, count);
 	if (!olap_decode(decoding->decoder, messages, count, results, &error))
 		raise_engine_error(&error);
 }
@@ -207,16 +156,6 @@ decoding_settle(const Decoding *decoding, OlapDecodedMessage *message)
 	return true;
 }
 
-/* The input functions of these two cut what is too long, without a word. */
-static void
-refuse_truncation(Oid type, const char *text)
-{
-	if ((type == NAMEOID && strlen(text) >= NAMEDATALEN) ||
-		(type == CHAROID && strlen(text) > 1 && text[0] != '\\'))
-		ereport(ERROR, errcode(ERRCODE_STRING_DATA_RIGHT_TRUNCATION),
-				errmsg("value too long for type %s", format_type_be(type)));
-}
-
 static Datum
 to_datum(const Decoding *decoding, DecodedColumn *column, const OlapValue *value, bool *isnull)
 {
@@ -225,7 +164,6 @@ to_datum(const Decoding *decoding, DecodedColumn *column, const OlapValue *value
 		char *text =
 			pg_any_to_server(pnstrdup(value->data, value->size), (int) value->size, PG_UTF8);
 
-		refuse_truncation(column->attribute->atttypid, text);
 		*isnull = false;
 		return InputFunctionCall(&column->input, text, column->input_parameter,
 								 column->attribute->atttypmod);
@@ -251,12 +189,27 @@ decoding_to_datums(Decoding *decoding, const OlapValue *row, Datum *values, bool
 		DecodedColumn *column = &decoding->columns[i];
 		int at = column->attribute->attnum - 1;
 
-		if (column->attribute->attgenerated ||
+		if (column->attribute->attgenerated || row[i].kind == OLAP_VALUE_UNCHANGED ||
 			(row[i].kind == OLAP_VALUE_MISSING && column->has_default))
 			continue;
 		decoding->converting = column;
 		values[at] = to_datum(decoding, column, &row[i], &nulls[at]);
 		given[at] = true;
+	}
+	decoding->converting = NULL;
+}
+
+void
+decoding_key_to_datums(Decoding *decoding, const OlapValue *row, Datum *values, bool *nulls)
+{
+	for (int i = 0; i < decoding->key->column_count; i++)
+	{
+		int position = decoding->key->columns[i];
+		DecodedColumn *column = &decoding->columns[position];
+		int at = column->attribute->attnum - 1;
+
+		decoding->converting = column;
+		values[at] = to_datum(decoding, column, &row[position], &nulls[at]);
 	}
 	decoding->converting = NULL;
 }

@@ -8,6 +8,7 @@
 
 #include "modify/loader.h"
 #include "store/batch_ranges.h"
+#include "stream/changes.h"
 #include "stream/decoding.h"
 #include "stream/ingest.h"
 
@@ -19,6 +20,7 @@ struct Ingestion
 	const Table *table;
 	Loader *loader;
 	Decoding *decoding;
+	Changes *changes; /* NULL unless the messages are change events */
 	BatchRanges batch_ranges;
 	MemoryContext slice_memory;
 
@@ -31,7 +33,8 @@ struct Ingestion
 static bool
 is_row(const OlapDecodedMessage *message)
 {
-	return message->outcome == OLAP_DECODED || message->outcome == OLAP_DECODED_UNFINISHED;
+	return message->outcome == OLAP_DECODED || message->outcome == OLAP_DECODED_UNFINISHED ||
+		   message->outcome == OLAP_REMOVES_KEY;
 }
 
 static void
@@ -77,6 +80,8 @@ read_row(void *state, size_t number, Datum *values, bool *nulls, bool *given)
 	if (number >= ingestion->slice->count || !is_row(&ingestion->decoded[number]))
 		return false;
 	set_origins(ingestion, number, 0);
+	if (ingestion->changes != NULL)
+		return changes_read(ingestion->changes, &ingestion->decoded[number], values, nulls, given);
 	decoding_to_datums(ingestion->decoding, ingestion->decoded[number].row, values, nulls, given);
 	return true;
 }
@@ -87,6 +92,10 @@ reject_row(void *state, size_t number, const ErrorData *error)
 	Ingestion *ingestion = state;
 	const char *column = decoding_failed_column(ingestion->decoding);
 
+	if (ingestion->changes != NULL &&
+		changes_failure_is_moot(ingestion->changes,
+								&ingestion->decoded[ingestion->loaded_from + number]))
+		return;
 	refuse(ingestion, ingestion->loaded_from + number,
 		   column == NULL ? error->message : psprintf("column \"%s\": %s", column, error->message));
 }
@@ -159,12 +168,32 @@ append_settled_rows(Ingestion *ingestion)
 	}
 }
 
+/* A truncate needs the writer's own subtransaction, so it divides the slice. */
+static void
+apply_changes(Ingestion *ingestion, const RowSource *source)
+{
+	for (size_t start = 0, end = 0; start < ingestion->slice->count; start = ++end)
+	{
+		while (end < ingestion->slice->count && ingestion->decoded[end].outcome != OLAP_REMOVES_ALL)
+			end++;
+		ingestion->loaded_from = start;
+		loader_insert(ingestion->loader, source, end - start);
+		if (end < ingestion->slice->count)
+			changes_truncate(ingestion->changes, &ingestion->decoded[end]);
+	}
+}
+
 static void
 insert_rows(Ingestion *ingestion)
 {
 	RowSource source = {
 		.read = read_row, .reject = reject_row, .admit = admit_row, .state = ingestion};
 
+	if (ingestion->changes != NULL)
+	{
+		apply_changes(ingestion, &source);
+		return;
+	}
 	ingestion->loaded_from =
 		loader_is_plain(ingestion->loader) ? append_settled_rows(ingestion) : 0;
 	if (ingestion->loaded_from < ingestion->slice->count)
@@ -172,14 +201,18 @@ insert_rows(Ingestion *ingestion)
 }
 
 Ingestion *
-ingestion_begin(Relation relation, const Table *table, const OlapMessage *messages, size_t count)
+ingestion_begin(Relation relation, const Table *table, const StreamConfig *config,
+				const OlapMessage *messages, size_t count)
 {
 	Ingestion *ingestion = palloc0(sizeof(Ingestion));
 
 	ingestion->table = table;
+	ingestion->decoding = decoding_create(relation, table, config);
+	decoding_look_ahead(ingestion->decoding, messages, count);
 	ingestion->loader = loader_begin(relation);
 	ingestion->batch_ranges = batch_ranges_read(table);
-	ingestion->decoding = decoding_create(relation, table);
+	ingestion->changes =
+		changes_begin(relation, table, loader_writer(ingestion->loader), ingestion->decoding);
 	ingestion->slice_memory =
 		AllocSetContextCreate(CurrentMemoryContext, "olap stream slice", ALLOCSET_DEFAULT_SIZES);
 	return ingestion;

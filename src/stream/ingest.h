@@ -1,7 +1,7 @@
 /* Turns messages into rows of a table, within the caller's transaction. */
 #pragma once
 
-#include "store/table.h"
+#include "stream/config.h"
 
 /* Messages are decoded and inserted in slices whose rows stay in the processor's cache. */
 #define SLICE_MESSAGES 512
@@ -25,7 +25,7 @@ typedef struct Slice
 typedef struct Ingestion Ingestion;
 
 /* As the table's owner, and in its time zone. The messages are those that will come, if known. */
-extern Ingestion *ingestion_begin(Relation relation, const Table *table,
+extern Ingestion *ingestion_begin(Relation relation, const Table *table, const StreamConfig *config,
 								  const OlapMessage *messages, size_t count);
 extern void ingestion_run(Ingestion *ingestion, Slice *slice);
 extern void ingestion_finish(Ingestion *ingestion);

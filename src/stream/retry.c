@@ -31,7 +31,7 @@ typedef struct Pruning
 
 /* A message must not mean something else in this session than in a worker. */
 static void
-adopt_worker_settings(const Table *table)
+adopt_worker_settings(void)
 {
 	static const char *const settings[][2] = {
 		{"search_path", "pg_catalog, pg_temp"},
@@ -43,7 +43,6 @@ adopt_worker_settings(const Table *table)
 	for (size_t i = 0; i < lengthof(settings); i++)
 		set_config_option(settings[i][0], settings[i][1], PGC_USERSET, PGC_S_SESSION,
 						  GUC_ACTION_SAVE, true, ERROR, false);
-	(void) stream_config_read(table);
 }
 
 static void
@@ -92,11 +91,11 @@ settle_slice(Retry *retry)
 static void
 retry_stream(void *taken, Relation relation, const Table *table, StreamState *state)
 {
-	adopt_worker_settings(table);
+	adopt_worker_settings();
 
 	Retry *retry = palloc0(sizeof(Retry));
 	Snapshot latest = RegisterSnapshot(GetLatestSnapshot());
-	Ingestion *ingestion = ingestion_begin(relation, table, NULL, 0);
+	Ingestion *ingestion = ingestion_begin(relation, table, stream_config_read(table), NULL, 0);
 	MemoryContext memory =
 		AllocSetContextCreate(CurrentMemoryContext, "olap retry", ALLOCSET_DEFAULT_SIZES);
 

@@ -1,11 +1,11 @@
-#include "engine/stream/time_text.h"
+#include "engine/decode/time_text.h"
 
 #include <charconv>
 #include <chrono>
 #include <cmath>
 #include <cstdio>
 
-#include "engine/stream/number_text.h"
+#include "engine/decode/number_text.h"
 
 namespace olap {
 namespace {

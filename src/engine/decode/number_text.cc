@@ -1,6 +1,7 @@
-#include "engine/stream/number_text.h"
+#include "engine/decode/number_text.h"
 
 #include <algorithm>
+#include <charconv>
 
 namespace olap {
 namespace {
@@ -54,6 +55,13 @@ std::optional<NumberText> NumberText::parse(std::string_view text) {
     return std::nullopt;
   }
   return text.empty() ? std::optional(number) : std::nullopt;
+}
+
+std::optional<int64_t> parse_integer(std::string_view text) {
+  int64_t value = 0;
+  const char* end = text.data() + text.size();
+  const auto result = std::from_chars(text.data(), end, value);
+  return result.ec == std::errc() && result.ptr == end ? std::optional(value) : std::nullopt;
 }
 
 std::optional<Scaled> scale_number(const NumberText& number, int scale) {

@@ -23,6 +23,9 @@ struct NumberText {
   static std::optional<NumberText> parse(std::string_view text);
 };
 
+// Nothing unless all of the text is a whole number that fits.
+std::optional<int64_t> parse_integer(std::string_view text);
+
 struct Scaled {
   Int128 value;  // halves are rounded away from zero
   bool exact;

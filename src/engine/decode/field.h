@@ -18,7 +18,7 @@ class BadMessage : public std::runtime_error {
 };
 
 struct Field {
-  enum Kind : uint8_t { kMissing, kNull, kBool, kNumber, kString, kArray, kObject };
+  enum Kind : uint8_t { kMissing, kUnchanged, kNull, kBool, kNumber, kString, kArray, kObject };
 
   Kind kind = kMissing;
   bool has_nul = false;   // in `text`
@@ -40,9 +40,11 @@ class FieldConverter {
   [[nodiscard]] const OlapStreamColumn& column() const { return column_; }
   [[nodiscard]] bool is_array() const { return column_.array_delimiter != 0; }
   [[nodiscard]] bool is_time() const;
+  [[nodiscard]] bool is_number() const;
 
  private:
   void refuse_nul(const Field& field) const;
+  [[nodiscard]] std::string_view to_input_text(const Field& field) const;
   [[nodiscard]] OlapValue to_integer(std::string_view text) const;
   [[nodiscard]] OlapValue to_numeric(std::string_view text) const;
   [[nodiscard]] OlapValue to_text(std::string_view text) const;
@@ -55,6 +57,15 @@ class FieldConverter {
 };
 
 OlapValue unparsed_value(std::string_view text);
+
+// Why a time that is a number cannot be read.
+BadMessage missing_time_unit(std::string_view number);
+
+// As bytea's input function reads them.
+std::string to_bytea_text(std::string_view bytes);
+
+// With its ASCII letters in lower case.
+std::string fold_case(std::string_view name);
 
 // The start of the text, for a reason.
 std::string abbreviate(std::string_view text);

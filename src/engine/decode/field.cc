@@ -1,12 +1,12 @@
-#include "engine/stream/field.h"
+#include "engine/decode/field.h"
 
 #include <algorithm>
 #include <charconv>
 #include <limits>
 #include <optional>
 
-#include "engine/stream/number_text.h"
-#include "engine/stream/time_text.h"
+#include "engine/decode/number_text.h"
+#include "engine/decode/time_text.h"
 #include "engine/values/shape.h"
 
 namespace olap {
@@ -95,8 +95,7 @@ std::optional<Int128> micros_since_1970(const NumberText& number, OlapTimeUnit u
 int64_t epoch_time(const NumberText& number, std::string_view text,
                    const OlapStreamColumn& column) {
   if (column.time_unit == OLAP_TIME_UNIT_NONE) {
-    throw BadMessage("the time " + abbreviate(text) +
-                     " is a number; set the column's option time_unit to s, ms, us, ns or days");
+    throw missing_time_unit(text);
   }
   const std::optional<Int128> micros = micros_since_1970(number, column.time_unit);
   if (!micros || *micros + kUnixEpoch < kFirstIsoTime || *micros + kUnixEpoch > kLastIsoTime) {
@@ -130,6 +129,29 @@ OlapValue unparsed_value(std::string_view text) {
   return value;
 }
 
+BadMessage missing_time_unit(std::string_view number) {
+  return BadMessage("the time " + abbreviate(number) +
+                    " is a number; set the column's option time_unit to s, ms, us, ns or days");
+}
+
+std::string to_bytea_text(std::string_view bytes) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string hex = "\\x";
+  for (const char byte : bytes) {
+    hex += kDigits[(byte >> 4) & 0xF];
+    hex += kDigits[byte & 0xF];
+  }
+  return hex;
+}
+
+std::string fold_case(std::string_view name) {
+  std::string folded(name);
+  for (char& c : folded) {
+    c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  }
+  return folded;
+}
+
 std::string abbreviate(std::string_view text) {
   if (text.size() <= kAbbreviatedBytes) {
     return std::string(text);
@@ -154,12 +176,14 @@ bool FieldConverter::is_time() const {
          column_.type == OLAP_TIMESTAMPTZ;
 }
 
+bool FieldConverter::is_number() const {
+  return column_.type >= OLAP_INT16 && column_.type <= OLAP_NUMERIC;
+}
+
 OlapValue FieldConverter::convert(const Field& field, Arena& arena) const {
-  if (field.kind == Field::kMissing) {
-    return value_of_kind(OLAP_VALUE_MISSING);
-  }
-  if (field.kind == Field::kNull) {
-    return value_of_kind(OLAP_VALUE_NULL);
+  if (field.kind <= Field::kNull) {
+    constexpr int kKinds[] = {OLAP_VALUE_MISSING, OLAP_VALUE_UNCHANGED, OLAP_VALUE_NULL};
+    return value_of_kind(kKinds[field.kind]);
   }
   refuse_nul(field);
   if (is_array()) {
@@ -190,8 +214,18 @@ OlapValue FieldConverter::convert(const Field& field, Arena& arena) const {
     case OLAP_OPAQUE:
       break;
   }
-  const bool as_json = column_.syntax == OLAP_SYNTAX_JSON && !field.json.empty();
-  return unparsed_value(as_json ? field.json : field.text);
+  return unparsed_value(to_input_text(field));
+}
+
+std::string_view FieldConverter::to_input_text(const Field& field) const {
+  // The type "char" spells a byte above 127 as an octal escape.
+  const bool is_escape = field.text.size() == 4 && field.text[0] == '\\' &&
+                         field.text.find_first_not_of("01234567", 1) == std::string_view::npos;
+  if (column_.max_bytes > 0 && std::ssize(field.text) > column_.max_bytes && !is_escape) {
+    throw BadMessage("value too long for a type of " + std::to_string(column_.max_bytes) +
+                     (column_.max_bytes == 1 ? " byte" : " bytes"));
+  }
+  return column_.syntax == OLAP_SYNTAX_JSON && !field.json.empty() ? field.json : field.text;
 }
 
 void FieldConverter::write_element(const Field& field, std::string& literal) const {
@@ -215,7 +249,7 @@ void FieldConverter::write_element(const Field& field, std::string& literal) con
       }
     }
   }
-  write_quoted(column_.syntax == OLAP_SYNTAX_JSON ? field.json : field.text, literal);
+  write_quoted(to_input_text(field), literal);
 }
 
 void FieldConverter::refuse_nul(const Field& field) const {

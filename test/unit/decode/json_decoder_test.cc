@@ -1,76 +1,17 @@
-#include <gtest/gtest.h>
-
-#include <memory>
-#include <random>
 #include <string>
 #include <vector>
 
-#include "engine/abi/stream.h"
+#include "unit/decode/expectations.h"
 
+namespace olap::testing {
 namespace {
 
-OlapStreamColumn column(OlapType type, const char* name = "v", const char* source = nullptr) {
-  return {name, source, 0, type, OLAP_SYNTAX_PLAIN, OLAP_TIME_UNIT_NONE, -1, 0};
+OlapDecoderOptions neither_utc_nor_utf8() {
+  OlapDecoderOptions options = options_for(OLAP_FORMAT_JSON);
+  options.zone_is_utc = false;
+  options.database_is_utf8 = false;
+  return options;
 }
-
-template <typename T>
-OlapStreamColumn with(OlapStreamColumn changed, T OlapStreamColumn::*field, T value) {
-  changed.*field = value;
-  return changed;
-}
-
-std::string show(const OlapValue& value) {
-  switch (value.kind) {
-    case OLAP_VALUE_NULL:
-      return "NULL";
-    case OLAP_VALUE_MISSING:
-      return "missing";
-    case OLAP_VALUE_INTEGER:
-      return std::to_string(value.integer);
-    case OLAP_VALUE_FLOAT:
-      return testing::PrintToString(value.real);
-    case OLAP_VALUE_DECIMAL:
-      return std::to_string(value.integer) + "e-" + std::to_string(value.scale);
-    case OLAP_VALUE_BYTES:
-      return "'" + std::string(value.data, value.size) + "'";
-    default:
-      return "input " + std::string(value.data, value.size);
-  }
-}
-
-class Decoder {
- public:
-  explicit Decoder(std::vector<OlapStreamColumn> columns, bool plain_locale = true)
-      : count_(static_cast<int>(columns.size())) {
-    const OlapDecoderOptions options{columns.data(), count_, plain_locale, plain_locale};
-    decoder_.reset(olap_json_decoder_create(&options, &error_));
-  }
-
-  // The row's values between bars, or what else became of the message.
-  std::string operator()(const OlapMessage& message) {
-    OlapDecodedMessage result;
-    EXPECT_TRUE(olap_decode(decoder_.get(), &message, 1, &result, &error_)) << error_.message;
-    if (result.outcome == OLAP_SKIPPED || result.outcome == OLAP_REJECTED) {
-      return result.outcome == OLAP_SKIPPED ? "skipped" : std::string("rejected: ") + result.reason;
-    }
-    std::string row;
-    for (int i = 0; i < count_; ++i) {
-      row += (i > 0 ? "|" : "") + show(result.row[i]);
-    }
-    return row;
-  }
-
-  std::string operator()(const std::string& json) {
-    return (*this)(OlapMessage{0, 0, -1, {nullptr, 0}, {json.data(), json.size()}});
-  }
-
-  std::string value(const std::string& json) { return (*this)("{\"v\": " + json + " }"); }
-
- private:
-  int count_;
-  OlapError error_{};
-  std::unique_ptr<OlapDecoder, void (*)(OlapDecoder*)> decoder_{nullptr, olap_decoder_destroy};
-};
 
 void expect_values(const OlapStreamColumn& of,
                    const std::vector<std::pair<std::string, std::string>>& cases) {
@@ -78,11 +19,6 @@ void expect_values(const OlapStreamColumn& of,
   for (const auto& [json, expected] : cases) {
     EXPECT_EQ(decode.value(json), expected) << json;
   }
-}
-
-void expect_rejected(const std::string& outcome, const std::string& reason) {
-  EXPECT_TRUE(outcome.starts_with("rejected") && outcome.find(reason) != std::string::npos)
-      << outcome;
 }
 
 TEST(JsonDecoder, IntegersAreExactOrLeftToPostgres) {
@@ -130,7 +66,7 @@ TEST(JsonDecoder, Text) {
                                     {R"({"a": [1]} )", R"('{"a": [1]}')"}});
   expect_values(with(column(OLAP_TEXT), &OlapStreamColumn::precision, 2),
                 {{"\"ab\"", "'ab'"}, {"\"abc\"", "input abc"}});
-  Decoder decode({column(OLAP_TEXT)}, false);
+  Decoder decode({column(OLAP_TEXT)}, neither_utc_nor_utf8());
   EXPECT_EQ(decode.value("\"é\""), "input é");
   expect_rejected(decode.value(R"("a\u0000")"), "column \"v\": PostgreSQL cannot store the NUL");
   expect_rejected(decode.value(R"("\ud83d")"), "invalid JSON");
@@ -147,7 +83,7 @@ TEST(JsonDecoder, IsoTimes) {
   expect_values(column(OLAP_DATE), {{"\"1999-12-31\"", "-1"}});
   expect_values(with(column(OLAP_TIMESTAMP), &OlapStreamColumn::precision, 0),
                 {{"\"2000-01-01T00:00:00.5\"", "1000000"}});
-  Decoder elsewhere({column(OLAP_TIMESTAMPTZ)}, false);
+  Decoder elsewhere({column(OLAP_TIMESTAMPTZ)}, neither_utc_nor_utf8());
   EXPECT_EQ(elsewhere.value("\"2000-01-01T00:00:00\""), "input 2000-01-01T00:00:00");
 }
 
@@ -173,11 +109,7 @@ TEST(JsonDecoder, Uuids) {
 }
 
 TEST(JsonDecoder, ArraysAndJson) {
-  const auto array_of = [](OlapStreamColumn element) {
-    return with(element, &OlapStreamColumn::array_delimiter, ',');
-  };
-  const OlapStreamColumn json =
-      with(column(OLAP_OPAQUE), &OlapStreamColumn::syntax, OLAP_SYNTAX_JSON);
+  const OlapStreamColumn json = opaque(OLAP_SYNTAX_JSON);
   expect_values(array_of(column(OLAP_INT32)),
                 {{"[[1, null], [2.0, 3]]", "input {{1,NULL},{2,3}}"}, {"[]", "input {}"}});
   expect_values(array_of(column(OLAP_TEXT)),
@@ -244,22 +176,16 @@ TEST(JsonDecoder, Limits) {
   expect_rejected(decode.value(std::string(OLAP_MAX_MESSAGE_BYTES, '1')), "the limit is");
 }
 
-TEST(JsonDecoder, DamagedMessagesDoNotAffectTheNext) {
-  Decoder decode({column(OLAP_INT32, "a", "u.id"), column(OLAP_TEXT, "s"),
-                  with(column(OLAP_TEXT, "t"), &OlapStreamColumn::array_delimiter, ',')});
-  const std::string good = R"({"u": {"id": 1, "x": [true, {}]}, "s": "a\tb", "t": [["c"], [2]]})";
-  const std::string expected = decode(good);
-  const std::string alphabet = "{}[]\",:\\ 1e-u";
-  std::mt19937 random(1);
-  for (int round = 0; round < 5000; ++round) {
-    std::string damaged = good;
-    for (int change = 0; change <= round % 3; ++change) {
-      damaged.replace(random() % damaged.size(), random() % 3, 1,
-                      alphabet[random() % alphabet.size()]);
-    }
-    decode(damaged);
-    ASSERT_EQ(decode(good), expected) << damaged;
-  }
+TEST(JsonDecoder, ASchemaIdInFrontIsIgnored) {
+  EXPECT_EQ(Decoder({column(OLAP_INT32)})(frame(7) + R"({"v": 1})"), "1");
+}
+
+TEST(JsonDecoder, TextIsNotLeftToAnInputFunctionThatWouldCutIt) {
+  const OlapStreamColumn byte = with(column(OLAP_OPAQUE), &OlapStreamColumn::max_bytes, 1);
+  expect_values(byte, {{R"("a")", "input a"}, {R"("\\351")", R"(input \351)"}});
+  expect_rejected(Decoder({byte}).value(R"("\\ab")"), "too long");
+  expect_rejected(Decoder({array_of(byte)}).value(R"(["a", "bc"])"), "too long");
 }
 
 }  // namespace
+}  // namespace olap::testing

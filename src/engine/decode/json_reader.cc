@@ -1,4 +1,4 @@
-#include "engine/stream/json_reader.h"
+#include "engine/decode/json_reader.h"
 
 #include <simdjson.h>
 
@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "engine/stream/number_text.h"
+#include "engine/decode/number_text.h"
 
 namespace olap {
 namespace {
@@ -18,17 +18,10 @@ static_assert(kSimdPadding >= simdjson::SIMDJSON_PADDING);
 
 constexpr size_t kMaxRememberedKeys = 2048;
 constexpr size_t kMaxRememberedKeyBytes = kSimdPadding - 1;
+constexpr size_t kMaxTreeNodes = 1'000'000;
 
 bool is_json_space(char c) {
   return c == ' ' || c == '\n' || c == '\r' || c == '\t';
-}
-
-std::string fold_case(std::string_view name) {
-  std::string folded(name);
-  for (char& c : folded) {
-    c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  }
-  return folded;
 }
 
 struct Target {
@@ -63,6 +56,18 @@ json::field unwrap(simdjson::simdjson_result<json::field>&& result) {
   throw BadMessage("invalid JSON: " + std::string(cause));
 }
 
+template <typename Read>
+auto translating_errors(const Read& read) {
+  try {
+    return read();
+  } catch (const simdjson::simdjson_error& error) {
+    if (error.error() == simdjson::MEMALLOC) {
+      throw std::bad_alloc();
+    }
+    throw_invalid(error.what());
+  }
+}
+
 }  // namespace
 
 class JsonReader::Walker {
@@ -91,7 +96,57 @@ class JsonReader::Walker {
     return arena_->copy(literal_);
   }
 
+  // The brackets spare us simdjson's separate interface for a document that is a scalar.
+  Field read_value(std::string_view text) {
+    start(arena_->copy("[" + std::string(text) + "]"));
+    Field field;
+    size_t count = 0;
+    for (auto element : document_.get_array()) {
+      field = walk(element.value(), nullptr, 0);
+      ++count;
+    }
+    if (count != 1 || document_.current_location().error() == simdjson::SUCCESS) {
+      throw_invalid("it is not one value");
+    }
+    return field;
+  }
+
+  JsonNode read_tree(std::string_view text) {
+    JsonNode root{.key = {}, .value = read_value(text), .children = {}};
+    if (root.value.kind == Field::kObject || root.value.kind == Field::kArray) {
+      size_t node_count = 0;
+      start(root.value.json);
+      grow(root, document_.get_value(), node_count);
+    }
+    return root;
+  }
+
  private:
+  // The text has been checked, its depth too.
+  void grow(JsonNode& node, json::value value, size_t& node_count) {
+    if (++node_count > kMaxTreeNodes) {
+      throw BadMessage("a schema or an array has more than " + std::to_string(kMaxTreeNodes) +
+                       " values");
+    }
+    const json::json_type type = value.type();
+    if (type == json::json_type::object) {
+      node.value.kind = Field::kObject;
+      for (auto result : value.get_object()) {
+        json::field field = unwrap(std::move(result));
+        JsonNode& child = node.children.emplace_back();
+        child.key = arena_->copy(field.unescaped_key().value());
+        grow(child, field.value(), node_count);
+      }
+    } else if (type == json::json_type::array) {
+      node.value.kind = Field::kArray;
+      for (auto element : value.get_array()) {
+        grow(node.children.emplace_back(), element.value(), node_count);
+      }
+    } else {
+      node.value = walk(value, nullptr, 0);
+    }
+  }
+
   void start(std::string_view text) {
     document_ = parser_.iterate(text.data(), text.size(), text.size() + kSimdPadding).value();
   }
@@ -106,8 +161,7 @@ class JsonReader::Walker {
       return read_literal(token);
     }
     if (depth >= OLAP_MAX_MESSAGE_DEPTH) {
-      throw BadMessage("the message is nested more than " + std::to_string(OLAP_MAX_MESSAGE_DEPTH) +
-                       " levels deep");
+      throw_too_deep();
     }
     node = node != nullptr && !node->children.empty() ? node : nullptr;
     const bool is_object = token[0] == '{';
@@ -263,18 +317,30 @@ bool JsonReader::wants_fields() const {
 }
 
 void JsonReader::read_object(std::string_view json, std::span<Field> slots) {
-  try {
-    walker_->read_object(json, slots);
-  } catch (const simdjson::simdjson_error& error) {
-    if (error.error() == simdjson::MEMALLOC) {
-      throw std::bad_alloc();
-    }
-    throw_invalid(error.what());
-  }
+  translating_errors([&] { walker_->read_object(json, slots); });
+}
+
+Field JsonReader::read_value(std::string_view json) {
+  return translating_errors([&] { return walker_->read_value(json); });
+}
+
+JsonNode JsonReader::read_tree(std::string_view json) {
+  return translating_errors([&] { return walker_->read_tree(json); });
 }
 
 std::string_view JsonReader::to_array_literal(const Field& array, const FieldConverter& converter) {
   return walker_->to_array_literal(array.json, converter);
+}
+
+const JsonNode& JsonNode::operator[](std::string_view name) const {
+  static const JsonNode kAbsent;
+  const auto found = std::ranges::find(children, name, &JsonNode::key);
+  return found == children.end() ? kAbsent : *found;
+}
+
+void throw_too_deep() {
+  throw BadMessage("the message is nested more than " + std::to_string(OLAP_MAX_MESSAGE_DEPTH) +
+                   " levels deep");
 }
 
 bool is_valid_utf8(std::string_view text) {
