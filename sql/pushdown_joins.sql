@@ -23,6 +23,7 @@ SELECT compare($$SELECT count(*), min(name) FROM shops WHERE shop IN (SELECT sho
 SELECT compare($$SELECT count(*), min(name) FROM shops s WHERE NOT EXISTS (SELECT FROM t WHERE shop = s.shop)$$);
 SELECT compare($$SELECT count(*), count(s.name) FROM t LEFT JOIN shops s ON s.shop = t.shop WHERE s.shop IS NULL$$);
 SELECT compare($$SELECT manager, sum(id) FROM t, regions GROUP BY 1$$);
+SELECT answer($$SELECT count(*) FROM t FULL JOIN shops ON id < rent$$, 'twin_mixed', true);
 
 -- NOT IN: a NULL on either side makes it unknown, unless the subquery has no rows.
 SELECT compare($$SELECT count(*) FROM t WHERE shop NOT IN (SELECT shop FROM shops)$$);
@@ -93,5 +94,9 @@ SELECT compare($$SELECT count(*) FROM t JOIN serials ON n = id WHERE id < 3$$);
 -- With statistics, keys that repeat are grouped before the join.
 SELECT compare($$SELECT n / 100, count(*), count(note), sum(id), avg(amount), min(ts) FROM t LEFT JOIN serials ON n % 3 = shop AND n < 300 GROUP BY ROLLUP (1)$$);
 EXPLAIN (COSTS OFF, VERBOSE) SELECT manager, avg(amount) FROM t JOIN regions ON country < region WHERE ok GROUP BY 1;
+CREATE COLLATION twins.caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+CALL fill('country text COLLATE caseless', ARRAY[$$SELECT (ARRAY['de', 'DE', 'fr'])[n % 3 + 1] FROM serials LIMIT 900$$]);
+ANALYZE t;
+SELECT compare($$SELECT rate, count(*) FROM t JOIN taxes x ON x.country = t.country GROUP BY 1$$);
 
 CALL twins.finish();

@@ -12,11 +12,11 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
 #include "bridge/codec.h"
 #include "executor/aggregate_call.h"
+#include "planner/comparison.h"
 #include "planner/cost.h"
 #include "planner/split.h"
 
@@ -132,7 +132,7 @@ count_groups(PlannerInfo *root, const Pushdown *input, List *positions)
 	{
 		Node *column = list_nth(input->columns, lfirst_int(cell));
 
-		if (!codec_opaque_equality_is_bytewise(exprType(column)) || type_is_array(exprType(column)))
+		if (!codec_opaque_equality_is_bytewise(exprType(column)) || !is_groupable(column))
 			return 0;
 		columns = lappend(columns, column);
 	}

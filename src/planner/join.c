@@ -177,7 +177,9 @@ add_join_paths(PlannerInfo *root, RelOptInfo *result, RelOptInfo *outer, RelOptI
 			consider(root, with_kind(request, OLAP_JOIN_RIGHT));
 			break;
 		case JOIN_FULL:
-			consider(root, with_kind(request, OLAP_JOIN_FULL));
+			/* One that PostgreSQL cannot run is an error on any table. */
+			if (result->pathlist != NIL)
+				consider(root, with_kind(request, OLAP_JOIN_FULL));
 			break;
 		case JOIN_SEMI:
 			consider_both_ways(root, request, OLAP_JOIN_SEMI, OLAP_JOIN_RIGHT_SEMI);
