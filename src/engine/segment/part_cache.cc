@@ -21,10 +21,17 @@ struct KeyHash {
 
 struct Entry {
   PartKey key;
-  std::shared_ptr<const LoadedPart> loaded;
+  uint64_t listed_at;
 };
 
-// Entries that share a bound, the most recently used first.
+// A use only notes the time here. Moving the entry in its list would touch three more cache lines,
+// which are all cold when many backends take turns.
+struct Kept {
+  std::shared_ptr<const LoadedPart> loaded;
+  uint64_t used_at;
+};
+
+// Entries that share a bound, the most recently listed first.
 struct Shelf {
   size_t capacity;
   size_t used = 0;
@@ -44,20 +51,21 @@ class PartCache {
     if (found == index_.end()) {
       return nullptr;
     }
-    std::list<Entry>& entries = shelf_of(*found->second->loaded).entries;
-    entries.splice(entries.begin(), entries, found->second);
-    return found->second->loaded;
+    found->second.used_at = ++clock_;
+    return found->second.loaded;
   }
 
   void keep(const PartKey& key, std::shared_ptr<const LoadedPart> loaded) {
     Shelf& shelf = shelf_of(*loaded);
-    std::list<Entry> added{{key, std::move(loaded)}};
+    const size_t cost = cost_of(*loaded);
+    std::list<Entry> added{{key, 0}};
     const std::lock_guard lock(mutex_);
     follow_releases();
-    if (!index_.emplace(key, added.begin()).second) {
+    added.front().listed_at = ++clock_;
+    if (!index_.emplace(key, Kept{std::move(loaded), clock_}).second) {
       return;
     }
-    shelf.used += cost_of(*added.front().loaded);
+    shelf.used += cost;
     shelf.entries.splice(shelf.entries.begin(), added);
     shrink(shelf, shelf.capacity);
   }
@@ -73,8 +81,14 @@ class PartCache {
 
   void shrink(Shelf& shelf, size_t capacity) {
     while (shelf.used > capacity) {
-      shelf.used -= cost_of(*shelf.entries.back().loaded);
-      index_.erase(shelf.entries.back().key);
+      Entry& oldest = shelf.entries.back();
+      const auto found = index_.find(oldest.key);
+      if (std::exchange(oldest.listed_at, found->second.used_at) != found->second.used_at) {
+        shelf.entries.splice(shelf.entries.begin(), shelf.entries, std::prev(shelf.entries.end()));
+        continue;
+      }
+      shelf.used -= cost_of(*found->second.loaded);
+      index_.erase(found);
       shelf.entries.pop_back();
     }
   }
@@ -88,7 +102,8 @@ class PartCache {
   }
 
   std::mutex mutex_;
-  std::unordered_map<PartKey, std::list<Entry>::iterator, KeyHash> index_;
+  std::unordered_map<PartKey, Kept, KeyHash> index_;
+  uint64_t clock_ = 0;
   Shelf mapped_{kMaxMappedParts};
   Shelf private_{kMaxPrivatePartBytes};
   uint64_t releases_ = 0;
