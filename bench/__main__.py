@@ -19,6 +19,7 @@ from bench import (
     many_streams,
     scaling,
     serving,
+    shards,
     storage,
     streaming,
     tpch,
@@ -50,9 +51,10 @@ MEASUREMENTS = {
     "soak": many_streams.soak,
     "growth": scaling.growth,
     "leaf_rows": leaf_rows.measure,
+    "shards": shards.measure,
 }
 PARTS = [*SUITES, *MEASUREMENTS, "tpch"]
-ON_DEMAND = ["tpch", "growth", "leaf_rows", "soak"]
+ON_DEMAND = ["tpch", "growth", "leaf_rows", "soak", "shards"]
 
 
 def parse_arguments() -> argparse.Namespace:

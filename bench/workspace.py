@@ -68,6 +68,10 @@ class Workspace:
         self.system(name)
         return dict(json.loads((self.directory / f"{name}.json").read_text()))
 
+    def events_file(self) -> Path:
+        self._generate()
+        return self._data / "events.csv"
+
     @property
     def _data(self) -> Path:
         return self.directory / f"data-{self.rows}-{self.seed}"

@@ -8,6 +8,7 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/subselect.h"
 #include "utils/builtins.h"
+#include "utils/date.h"
 #include "utils/datetime.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -133,6 +134,18 @@ local_time(RemoteValues *values, Expr *instant)
 	return make_call(F_TIMEZONE_TEXT_TIMESTAMPTZ, list_make2(session_zone(values), instant));
 }
 
+/* Leaves a local time as it is. */
+static Expr *
+in_utc(Expr *time)
+{
+	Const *utc =
+		makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1, CStringGetTextDatum("UTC"), false, false);
+
+	if (exprType((Node *) time) != TIMESTAMPTZOID)
+		return time;
+	return make_call(F_TIMEZONE_TEXT_TIMESTAMPTZ, list_make2(utc, time));
+}
+
 static Expr *
 as_instant(RemoteValues *values, Expr *time)
 {
@@ -160,15 +173,13 @@ extraction(RemoteValues *values, FuncExpr *call, Oid of_timestamp)
 {
 	Node *time = NULL;
 	int unit = extracted_unit((Node *) call, &time);
-	Const *utc =
-		makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1, CStringGetTextDatum("UTC"), false, false);
 
 	if (unit < 0 || unit == DTK_TZ || unit == DTK_TZ_HOUR || unit == DTK_TZ_MINUTE)
 		return (Expr *) call;
 	return make_call(of_timestamp,
 					 list_make2(linitial(call->args),
 								unit == DTK_EPOCH
-									? make_call(F_TIMEZONE_TEXT_TIMESTAMPTZ, list_make2(utc, time))
+									? in_utc((Expr *) time)
 									: local_time(values, (Expr *) time)));
 }
 
@@ -218,9 +229,21 @@ restate_operation(RemoteValues *values, OpExpr *operation)
 		!((left == TIMESTAMPTZOID && is_local_time(right)) ||
 		  (right == TIMESTAMPTZOID && is_local_time(left))))
 		return (Expr *) operation;
-	return make_operation(get_opname(operation->opno),
-						  as_instant(values, linitial(operation->args)),
-						  as_instant(values, lsecond(operation->args)));
+
+	const char *name = get_opname(operation->opno);
+	Expr *first = linitial(operation->args);
+	Expr *second = lsecond(operation->args);
+	Expr *of_instants = make_operation(name, as_instant(values, first), as_instant(values, second));
+
+	if (left != DATEOID && right != DATEOID)
+		return of_instants;
+
+	/* A date after the last timestamp cannot be cast to one, and compares alike in every zone. */
+	Const *end = makeConst(DATEOID, -1, InvalidOid, sizeof(DateADT),
+						   DateADTGetDatum(TIMESTAMP_END_JULIAN - POSTGRES_EPOCH_JDATE), false, true);
+
+	return make_choice(make_operation("<", left == DATEOID ? first : second, (Expr *) end),
+					   of_instants, make_operation(name, in_utc(first), in_utc(second)));
 }
 
 static Node *

@@ -85,3 +85,19 @@ make_coalesce(Expr *value, Expr *otherwise)
 	choice->location = -1;
 	return (Expr *) choice;
 }
+
+Expr *
+make_choice(Expr *condition, Expr *value, Expr *otherwise)
+{
+	CaseExpr *choice = makeNode(CaseExpr);
+	CaseWhen *branch = makeNode(CaseWhen);
+
+	branch->expr = condition;
+	branch->result = value;
+	choice->casetype = exprType((Node *) value);
+	choice->casecollid = exprCollation((Node *) value);
+	choice->args = list_make1(branch);
+	choice->defresult = otherwise;
+	choice->location = branch->location = -1;
+	return (Expr *) choice;
+}

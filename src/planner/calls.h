@@ -19,3 +19,6 @@ extern Expr *make_operation(const char *name, Expr *left, Expr *right);
 extern Expr *make_cast(Expr *value, Oid type);
 extern Expr *make_bigint(int64 value);
 extern Expr *make_coalesce(Expr *value, Expr *otherwise);
+
+/* CASE WHEN condition THEN value ELSE otherwise END */
+extern Expr *make_choice(Expr *condition, Expr *value, Expr *otherwise);

@@ -203,19 +203,8 @@ filtered_argument(const Whole *whole)
 
 	if (whole->call->aggfilter == NULL)
 		return whole->form.argument;
-
-	CaseExpr *choice = makeNode(CaseExpr);
-	CaseWhen *branch = makeNode(CaseWhen);
-
-	branch->expr = whole->call->aggfilter;
-	branch->result = whole->form.argument;
-	choice->casetype = exprType(value);
-	choice->casecollid = exprCollation(value);
-	choice->args = list_make1(branch);
-	choice->defresult =
-		(Expr *) makeNullConst(exprType(value), exprTypmod(value), exprCollation(value));
-	choice->location = branch->location = -1;
-	return (Expr *) choice;
+	return make_choice(whole->call->aggfilter, whole->form.argument,
+					   (Expr *) makeNullConst(exprType(value), exprTypmod(value), exprCollation(value)));
 }
 
 /* Each partition yields its distinct values, and the merge removes those that they share. */

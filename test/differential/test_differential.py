@@ -7,6 +7,7 @@ import psycopg
 import pytest
 
 from differential.cases import draw_case
+from differential.partitions import PartitionedTable, PartitionedTwins
 from differential.reproduction import write_reproduction
 from differential.shapes import whole_table
 from differential.tables import Table
@@ -14,6 +15,7 @@ from differential.twins import Twins
 from harness import Cluster
 
 FIRST_SEED, _, LAST_SEED = os.environ.get("OLAP_SEEDS", "0-39").partition("-")
+SEEDS = range(int(FIRST_SEED), int(LAST_SEED or FIRST_SEED) + 1)
 ROWS = int(os.environ.get("OLAP_ROWS", "0"))
 
 
@@ -24,10 +26,20 @@ def shared_cluster(installation):
         yield cluster
 
 
-@pytest.mark.parametrize("seed", range(int(FIRST_SEED), int(LAST_SEED or FIRST_SEED) + 1))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_olap_answers_as_heap_does(db, seed):
-    random, table = Random(seed), Table(seed, ROWS)
-    twins = Twins(db, table)
+    table = Table(seed, ROWS)
+    run_cases(Twins(db, table), table, seed)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::7])
+def test_partitions_answer_as_one_heap_does(db, seed):
+    table = PartitionedTable(seed, ROWS)
+    run_cases(PartitionedTwins(db, table), table, seed)
+
+
+def run_cases(twins, table, seed):
+    random = Random(seed)
     faults, case = [], None
     try:
         twins.load(random)

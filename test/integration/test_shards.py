@@ -1,5 +1,7 @@
 """A partitioned table over postgres_fdw shards, on the servers that scripts/cluster starts."""
 
+import re
+
 import psycopg
 import pytest
 
@@ -50,7 +52,7 @@ def rows_moved(db, query):
 
 def assert_as_on_heap(db, query):
     as_text = f"SELECT q::text FROM ({query}) q"
-    assert db.rows(as_text) == db.rows(as_text.replace("FROM t", "FROM heap"))
+    assert db.rows(as_text) == db.rows(re.sub(r"FROM t\b", "FROM heap", as_text))
 
 
 @pytest.mark.parametrize(
@@ -93,6 +95,7 @@ def test_times_follow_the_coordinators_zone(db, zone):
         "floor(date_part('epoch', ts) / 86400)",
         "date_trunc('day', ts AT TIME ZONE 'Asia/Tokyo')",
         "ts >= date '2024-10-26'",
+        "ts < date '5000000-01-01'",
         "day < timestamptz '2024-10-26 23:00+00'",
     ):
         query = f"SELECT {key}, count(*), min(id) FROM t GROUP BY 1 ORDER BY 1"
