@@ -177,10 +177,9 @@ extraction(RemoteValues *values, FuncExpr *call, Oid of_timestamp)
 	if (unit < 0 || unit == DTK_TZ || unit == DTK_TZ_HOUR || unit == DTK_TZ_MINUTE)
 		return (Expr *) call;
 	return make_call(of_timestamp,
-					 list_make2(linitial(call->args),
-								unit == DTK_EPOCH
-									? in_utc((Expr *) time)
-									: local_time(values, (Expr *) time)));
+					 list_make2(linitial(call->args), unit == DTK_EPOCH
+														  ? in_utc((Expr *) time)
+														  : local_time(values, (Expr *) time)));
 }
 
 static Expr *
@@ -239,8 +238,9 @@ restate_operation(RemoteValues *values, OpExpr *operation)
 		return of_instants;
 
 	/* A date after the last timestamp cannot be cast to one, and compares alike in every zone. */
-	Const *end = makeConst(DATEOID, -1, InvalidOid, sizeof(DateADT),
-						   DateADTGetDatum(TIMESTAMP_END_JULIAN - POSTGRES_EPOCH_JDATE), false, true);
+	Const *end =
+		makeConst(DATEOID, -1, InvalidOid, sizeof(DateADT),
+				  DateADTGetDatum(TIMESTAMP_END_JULIAN - POSTGRES_EPOCH_JDATE), false, true);
 
 	return make_choice(make_operation("<", left == DATEOID ? first : second, (Expr *) end),
 					   of_instants, make_operation(name, in_utc(first), in_utc(second)));

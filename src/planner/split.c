@@ -203,8 +203,9 @@ filtered_argument(const Whole *whole)
 
 	if (whole->call->aggfilter == NULL)
 		return whole->form.argument;
-	return make_choice(whole->call->aggfilter, whole->form.argument,
-					   (Expr *) makeNullConst(exprType(value), exprTypmod(value), exprCollation(value)));
+	return make_choice(
+		whole->call->aggfilter, whole->form.argument,
+		(Expr *) makeNullConst(exprType(value), exprTypmod(value), exprCollation(value)));
 }
 
 /* Each partition yields its distinct values, and the merge removes those that they share. */

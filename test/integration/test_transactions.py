@@ -111,15 +111,18 @@ def peak_memory_mb(pid):
 
 
 def test_partitions_share_one_budget(new_cluster):
-    """OLAP_ROWS=5000000 runs it on a gigabyte."""
-    rows = int(os.environ.get("OLAP_ROWS", "500000"))
-    cluster = new_cluster({"shared_buffers": "16MB", "olap.query_memory": "16MB"})
+    """OLAP_ROWS=5000000 runs it on a gigabyte in 400 partitions."""
+    rows = int(os.environ.get("OLAP_ROWS", "750000"))
+    count = rows // 12500
+    # Without merges nothing is cached, and so no mapped file counts as the backend's memory.
+    settings = {"shared_buffers": "16MB", "olap.query_memory": "16MB", "olap.max_workers": 0}
+    cluster = new_cluster(settings)
     db = cluster.create_database("app")
     db.execute("CREATE TABLE p (k int, pad text) PARTITION BY HASH (k)")
-    for i in range(400):
+    for i in range(count):
         db.execute(
             f"CREATE FOREIGN TABLE p{i} PARTITION OF p"
-            f" FOR VALUES WITH (MODULUS 400, REMAINDER {i}) SERVER olap"
+            f" FOR VALUES WITH (MODULUS {count}, REMAINDER {i}) SERVER olap"
         )
     load = f"INSERT INTO p SELECT k, k || repeat('x', 200) FROM generate_series(1, {rows}) k"
     groups = "SELECT count(*), count(longest) FROM (SELECT max(pad) longest FROM p GROUP BY {}) s"
@@ -127,7 +130,7 @@ def test_partitions_share_one_budget(new_cluster):
         with cluster.connect("app") as fresh:
             before = peak_memory_mb(fresh.info.backend_pid)
             cursor = fresh.execute(statement)
-            print(peak_memory_mb(fresh.info.backend_pid) - before)
+            assert peak_memory_mb(fresh.info.backend_pid) - before < 60 + count / 4
             assert cursor.rowcount == rows or cursor.fetchall() == [(rows, rows)]
             fresh.set("statement_timeout", "20ms")
             with pytest.raises(psycopg.errors.QueryCanceled):
