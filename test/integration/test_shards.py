@@ -119,7 +119,8 @@ def test_shards_work_at_the_same_time(servers, db):
     for number, shard in enumerate(servers.shards, 1):
         with shard.connect(DATABASE) as remote:
             remote.execute(
-                f"CREATE VIEW gated AS SELECT {number} AS shard FROM pg_advisory_xact_lock_shared(1)"
+                f"CREATE VIEW gated AS SELECT {number} AS shard"
+                " FROM pg_advisory_xact_lock_shared(1)"
             )
     db.execute("CREATE TABLE gated (shard int) PARTITION BY LIST (shard)")
     for number in (1, 2, 3):
