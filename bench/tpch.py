@@ -77,9 +77,8 @@ def load_heap(db: Connection, data: Path) -> None:
 def load_olap(db: Connection, data: Path) -> None:
     for table, (order, indexed) in OLAP_TABLES.items():
         name = f"as_olap.{table}"
-        db.execute(
-            f"CREATE FOREIGN TABLE {name} ({COLUMNS[table]}) SERVER olap OPTIONS (sort_by '{order}')"
-        )
+        options = f"OPTIONS (sort_by '{order}')"
+        db.execute(f"CREATE FOREIGN TABLE {name} ({COLUMNS[table]}) SERVER olap {options}")
         for column in indexed:
             db.execute(f"ALTER FOREIGN TABLE {name} ALTER {column} OPTIONS (index 'inverted')")
         db.execute(f"COPY {name} FROM '{data / table}.csv' (FORMAT csv, HEADER)")
