@@ -9,13 +9,19 @@ from differential.cubes import cube
 from differential.dashboards import DASHBOARD_WEIGHTS
 from differential.expressions import Expressions
 from differential.grammar import ZONES
-from differential.joins import JOIN_METHODS, joined
+from differential.joins import JOIN_METHODS, LOOPED_ROWS, correlated, joined
 from differential.query import Query
 from differential.shapes import SHAPE_WEIGHTS
 from differential.tables import LEAST_MEMORY, Table
 
 Shape = Callable[[Query], None]
-WEIGHTS: dict[Shape, float] = {**SHAPE_WEIGHTS, **DASHBOARD_WEIGHTS, cube: 12, joined: 20}
+WEIGHTS: dict[Shape, float] = {
+    **SHAPE_WEIGHTS,
+    **DASHBOARD_WEIGHTS,
+    cube: 12,
+    joined: 20,
+    correlated: 2,
+}
 
 SETTINGS = {
     "TimeZone": ["UTC"] * 3 + ZONES,
@@ -41,7 +47,9 @@ class Case:
         """Statements after which `statement` reads the table in that schema."""
         statements = ["CLOSE ALL", "DEALLOCATE ALL", f"SET search_path = {schema}, public"]
         statements += [f"SET {name} = '{value}'" for name, value in self.settings.items()]
-        disabled = self.query.disabled_joins if schema == "twin" else []
+        # Where the engine does not join, PostgreSQL would resort to a nested loop.
+        affordable = self.query.must_join or self.query.make.table.rows < LOOPED_ROWS
+        disabled = self.query.disabled_joins if schema == "twin" and affordable else []
         statements += [f"SET {method} = {method not in disabled}" for method in JOIN_METHODS]
         if parameters := self.query.make.parameters:
             types = ", ".join(parameter.type_name for parameter in parameters)

@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 from differential.columns import Column
 from differential.expressions import Expression
-from differential.outputs import RANKED, UNGROUPABLE, Output, aggregate, representative
+from differential.outputs import NUMBERS, RANKED, UNGROUPABLE, Output, aggregate, representative
 from differential.query import Query
 from differential.shapes import keys
 from differential.tables import LEAST_MEMORY
 
 # No join has more pairs than this, whatever the keys are.
 MOST_PAIRS = 60_000
+# A nested loop over two tables of this many rows takes about a second.
+LOOPED_ROWS = 3000
 JOIN_METHODS = ["enable_hashjoin", "enable_mergejoin", "enable_nestloop"]
 # Families whose values can be compared with each other's.
 RELATIVES = [("int", "numeric"), ("date", "timestamp", "timestamptz")]
@@ -103,7 +105,7 @@ def choose_plans(query: Query) -> str:
     chance = query.make.random.random()
     query.is_pushable = False
     # With estimates alone, a large table might get a nested loop.
-    query.must_join = chance < 0.7 or query.make.table.rows >= 3000
+    query.must_join = chance < 0.7 or query.make.table.rows >= LOOPED_ROWS
     if chance > 0.85 and not query.must_join:
         # The engine cannot join after this condition, so nested loops look rows up.
         query.disabled_joins = JOIN_METHODS[:2]
@@ -141,3 +143,22 @@ def joined(query: Query) -> None:
         # The tolerance of a float sum holds only for as many rows as the table has.
         query.select(grouped + [o for o in computed if not o.tolerance], source + group_by)
     query.maybe_order_and_limit()
+
+
+def correlated(query: Query) -> None:
+    """A comparison with an aggregate for each row, which is planned as a join."""
+    random, table = query.make.random, query.make.table
+    value = random.choice(table.columns_of(*RANKED))
+    results = ["min({})", "max({})"]
+    if value.type.family in NUMBERS:
+        results += ["sum({})", "avg({})", "0.5 * avg({})", "count({})"]
+    conditions = [f"{c.name} = o.{c.name}" for c in random.sample(table.columns, 2)]
+    conditions = [*conditions[: random.choice([1, 1, 2])], random.choice(["true", "id > 5"])]
+    inner = f"SELECT {random.choice(results).format(value.name)} FROM t"
+    outer = f"FROM {random.choice(['heap.t', 't'])} AS o WHERE id % {table.rows // 10 + 1} = 0"
+    comparison = f"{value.name} {random.choice(['=', '<', '>=', '<>'])}"
+    query.is_pushable = False
+    query.select(
+        [Output("id", "int")],
+        f"{outer} AND {comparison} ({inner} WHERE {' AND '.join(conditions)})",
+    )

@@ -82,6 +82,10 @@ class PartitionedTable(Table):
 class PartitionedTwins(Twins):
     """A merge always runs above the engine, so this only counts the plans that split a stage."""
 
+    def fault(self, case: Case) -> str | None:
+        case.query.must_join = False
+        return super().fault(case)
+
     def _unused_tree(self, case: Case) -> str | None:
         return None
 

@@ -115,7 +115,9 @@ def test_privileges_policies_and_barriers_hold(star):
     star.execute("SET ROLE analyst")
     assert "join" in run(star, query)["Pushed Down"]
     assert [region for region, _ in star.rows(query)] == ["r1"]
-    peeking = "SELECT count(*) FROM shown JOIN countries USING (country) WHERE peek(country, region)"
+    peeking = (
+        "SELECT count(*) FROM shown JOIN countries USING (country) WHERE peek(country, region)"
+    )
     assert star.value(peeking) == 4 * ROWS // 20
 
     star.execute("RESET ROLE; REVOKE EXECUTE ON FUNCTION texteq FROM public; SET ROLE analyst")
