@@ -13,6 +13,9 @@ constexpr int kNoColumn = -1;
 // Finding a listed key in a segment's dictionary costs as much as joining some hundred rows.
 constexpr uint64_t kRowsPerListedKey = 256;
 constexpr uint64_t kAlwaysListedKeys = 256;
+// Keys that fill more of their range than one in this many rule out little that their bounds do
+// not.
+constexpr uint64_t kLeastSpacing = 8;
 
 int input_of(const OlapExpr& expr) {
   return expr.kind == OLAP_EXPR_INPUT ? expr.index : kNoColumn;
@@ -79,12 +82,19 @@ OlapExpr& FilteredScan::make(OlapExprKind kind, OlapType type,
   return expr;
 }
 
-uint64_t FilteredScan::most_listed_keys() const {
+bool FilteredScan::is_worth_listing(uint64_t keys, const Shape& shape) const {
+  if (keys <= kAlwaysListedKeys) {
+    return true;
+  }
+  if (shape.form == Form::kInteger &&
+      Int128{shape.range.max} - shape.range.min < Int128{keys} * kLeastSpacing) {
+    return false;
+  }
   uint64_t rows = 0;
   for (const OlapSegment& segment : std::span(scan_.segments, scan_.segment_count)) {
     rows += Summary(*scan_.table, segment).row_count();
   }
-  return std::max(rows / std::max(scan_.segment_count, 1) / kRowsPerListedKey, kAlwaysListedKeys);
+  return keys * kRowsPerListedKey <= rows / std::max(scan_.segment_count, 1);
 }
 
 // The keys themselves if they are few, and otherwise their bounds.
@@ -101,7 +111,8 @@ void FilteredScan::add(const KeyFilter& filter) {
   const PartIndex* keys = table != nullptr ? &table->index().part(filter.key) : nullptr;
   if (keys != nullptr ? keys->size() == 0 : shape.range.empty()) {
     filters_.push_back(constant(OLAP_BOOL, 0));
-  } else if (keys != nullptr && column.type != OLAP_OPAQUE && keys->size() <= most_listed_keys()) {
+  } else if (keys != nullptr && column.type != OLAP_OPAQUE &&
+             is_worth_listing(keys->size(), shape)) {
     std::vector<OlapValue>& list = lists_.emplace_back();
     for (uint32_t number = 1; number <= keys->size(); ++number) {
       list.push_back(keys->value(number));

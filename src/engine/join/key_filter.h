@@ -34,7 +34,7 @@ class FilteredScan {
  private:
   OlapExpr& make(OlapExprKind kind, OlapType type, std::vector<const OlapExpr*> arguments = {});
   void add(const KeyFilter& filter);
-  [[nodiscard]] uint64_t most_listed_keys() const;
+  [[nodiscard]] bool is_worth_listing(uint64_t keys, const Shape& shape) const;
 
   OlapScan scan_;
   std::vector<const OlapExpr*> filters_;
