@@ -24,6 +24,9 @@ session b
 step b_add    { CALL add_by_hand(10); }
 step b_lock   { SELECT v FROM t WHERE k = 1 FOR UPDATE; }
 step b_nowait { SELECT v FROM t WHERE k = 1 FOR UPDATE NOWAIT; }
+step b_skip   { SELECT v, (SELECT count(*) FROM t) FROM t WHERE k = 1 FOR UPDATE SKIP LOCKED; }
+step b_within { WITH free AS (SELECT k FROM t FOR SHARE SKIP LOCKED)
+                SELECT (SELECT count(*) FROM free) AS free, count(*) AS rows FROM t; }
 step b_delete { DELETE FROM t WHERE k = 1; }
 step b_insert { INSERT INTO t VALUES (3, 0); }
 step b_read   { SELECT v FROM t WHERE k = 1; }
@@ -31,3 +34,4 @@ step b_read   { SELECT v FROM t WHERE k = 1; }
 permutation a_begin a_add b_add a_commit b_read
 permutation a_begin a_add b_lock a_commit
 permutation a_begin a_share b_insert b_read b_nowait b_delete a_commit b_nowait
+permutation a_begin a_add b_skip b_within a_commit b_skip b_within
