@@ -90,3 +90,40 @@ def test_replaced_ranges_outlast_a_change_of_type(db, broker):
     with pytest.raises(FeatureNotSupported, match="cannot convert the time column"):
         db.execute("ALTER TABLE ev ALTER ts TYPE timestamp")
     db.execute("ALTER TABLE ev ALTER ts TYPE timestamp, OPTIONS (DROP time_column)")
+
+
+@pytest.mark.parametrize("pushdown", ["on", "off"])
+@pytest.mark.parametrize("seals", [(), (0,), (0, 1)], ids=["open", "mixed", "sealed"])
+def test_old_segments_are_read_under_the_new_definition(db, seals, pushdown):
+    def insert(number, row):
+        db.execute(f"INSERT INTO t VALUES ({row})")
+        if number in seals:
+            db.execute("SELECT olap.seal('t')")
+
+    db.execute(
+        f"SET olap.enable_pushdown = {pushdown}; CREATE FOREIGN TABLE t"
+        " (n int, note text OPTIONS (index 'inverted'), price numeric(6, 2)) SERVER olap"
+    )
+    insert(0, "-12, 'old', 3.46")
+    db.execute("ALTER FOREIGN TABLE t ADD tier int DEFAULT 5, DROP note")
+    insert(1, "2, NULL, NULL")
+    db.execute("ALTER FOREIGN TABLE t ALTER tier SET DEFAULT 8, ADD note text")
+    rows = [
+        {"n": -12, "price": 3.46, "tier": 5, "note": None},
+        {"n": 2, "price": None, "tier": None, "note": None},
+    ]
+
+    def check():
+        assert db.column("SELECT to_json(t) FROM t ORDER BY n::int") == rows
+        assert db.rows("SELECT count(t.*), count(note) FROM t") == [(2, 0)]
+        assert db.value("SELECT count(*) FROM t WHERE tier = 5") == 1
+
+    check()
+    with db.transaction(force_rollback=True):
+        db.execute("SELECT olap.compact('t')")
+        check()
+    db.execute("ALTER FOREIGN TABLE t ALTER n TYPE bigint, ALTER price TYPE numeric(6, 1)")
+    rows[0]["price"] = 3.5
+    check()
+    db.execute("ALTER FOREIGN TABLE t ALTER n TYPE text")
+    assert db.column("SELECT length(n) FROM t ORDER BY 1") == [1, 3]

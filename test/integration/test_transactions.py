@@ -35,6 +35,20 @@ def test_rollback_undoes(db, t, change):
     assert db.value("SELECT sum(k) FROM t") == 321
 
 
+def test_a_dropped_schema_takes_the_stores_along(db):
+    db.execute("CREATE SCHEMA s; CREATE FOREIGN TABLE s.t (k text) SERVER olap")
+    db.execute("INSERT INTO s.t SELECT md5(i::text) FROM generate_series(1, 20000) i")
+    files = db.column(
+        "SELECT pg_relation_filepath(unnest(ARRAY[oid, reltoastrelid])) FROM pg_class"
+        " WHERE relname ~ '^_olap_' AND relkind = 'r'"
+    )
+    size = "SELECT coalesce(sum((pg_stat_file(f, true)).size), 0) FROM unnest(%s::text[]) f"
+    db.execute("BEGIN; DROP SCHEMA s CASCADE; ROLLBACK")
+    assert db.value(size, [files]) > 100000
+    db.execute("DROP SCHEMA s CASCADE")
+    assert db.value(size, [files]) == 0
+
+
 def test_cursor_keeps_its_snapshot(db, t):
     db.execute("BEGIN; INSERT INTO t SELECT generate_series(2, 5000)")
     db.execute("DECLARE started CURSOR FOR SELECT k FROM t")
@@ -56,7 +70,9 @@ def test_open_cursor_goes_with_its_savepoint(db, t):
     assert db.value("SELECT count(*) FROM pg_backend_memory_contexts WHERE name = 'olap job'") == 0
 
 
-def test_concurrent_loads_while_sealing(db, connect):
+def test_concurrent_loads_while_sealing(new_cluster):
+    cluster = new_cluster()
+    db = cluster.create_database("app")
     db.execute("CREATE FOREIGN TABLE t (src int, n int) SERVER olap OPTIONS (segment_rows '4096')")
 
     def load(connection, source):
@@ -66,14 +82,17 @@ def test_concurrent_loads_while_sealing(db, connect):
             )
 
     with ThreadPoolExecutor(4) as pool:
-        loads = [pool.submit(load, connect(), source) for source in range(4)]
+        loads = [pool.submit(load, cluster.connect("app"), source) for source in range(4)]
         while not all(running.done() for running in loads):
             db.execute("SELECT olap.seal('t')")
             assert db.value("SELECT count(*) % 5000 FROM t") == 0
         for finished in loads:
             finished.result()
-    counts = db.rows("SELECT src, count(*), count(DISTINCT n) FROM t GROUP BY 1 ORDER BY 1")
-    assert counts == [(source, 50000, 50000) for source in range(4)]
+    counts = "SELECT src, count(*), count(DISTINCT n) FROM t GROUP BY 1 ORDER BY 1"
+    expected = [(source, 50000, 50000) for source in range(4)]
+    assert db.rows(counts) == expected
+    cluster.restart({})
+    assert cluster.connect("app").rows(counts) == expected
 
 
 def test_cancelled_load_leaves_nothing(db, t):
