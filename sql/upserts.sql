@@ -23,8 +23,10 @@ SELECT * FROM t ORDER BY id;
 -- DO NOTHING keeps the row that is there.
 INSERT INTO t VALUES (2, 'x'), (7, 'l'), (7, 'x') ON CONFLICT DO NOTHING RETURNING *;
 INSERT INTO t VALUES (2, 'x') ON CONFLICT (id) DO UPDATE SET note = 'x';
--- An UPDATE to a key that is taken replaces that key's row.
+-- An UPDATE to a key that is taken fails, be it by a stored row or by another that it moves.
 UPDATE t SET id = 2 WHERE id = 6;
+UPDATE t SET id = 50 WHERE id > 4;
+DELETE FROM t WHERE id = 6;
 SELECT * FROM t ORDER BY id;
 
 -- Rollbacks.
@@ -60,14 +62,52 @@ SELECT * FROM t ORDER BY id;
 ALTER FOREIGN TABLE t ALTER id TYPE text USING 'k' || id, ALTER v TYPE numeric USING v * 10;
 INSERT INTO t VALUES ('k1', 59.9, false, 'late'), ('k9', 60.0, false, 'back'), ('k3', 50.00, false, 'tie');
 SELECT * FROM t ORDER BY id;
--- UPDATE may lower a version; DELETE and TRUNCATE forget a key.
+-- UPDATE may lower a version, and takes a deleted key whatever its version, but no taken one.
 UPDATE t SET v = 1 WHERE id = 'k3';
+UPDATE t SET id = 'k9' WHERE id = 'k3';
+UPDATE t SET id = 'k3', gone = true WHERE id = 'k9';
+UPDATE t SET id = 'k1' WHERE id = 'k3';
+-- The keys that UPDATE and DELETE leave keep older versions out.
 DELETE FROM t WHERE id = 'k9';
-INSERT INTO t VALUES ('k9', 0, false, 'anew');
+INSERT INTO t VALUES ('k9', 59, false, 'late'), ('k3', 0, false, 'late');
 SELECT * FROM t ORDER BY id;
+INSERT INTO t VALUES ('k9', 60, false, 'back');
+WITH gone AS (DELETE FROM t RETURNING *) INSERT INTO t SELECT id, v, false, 'put back' FROM gone;
+SELECT * FROM t ORDER BY id;
+-- A batch takes over its range with any version.
+INSERT INTO t VALUES ('k7', 9, false, 'streamed', '2999-01-01');
+SELECT olap.replace_range('t', '2999-01-01', 'infinity');
+INSERT INTO t VALUES ('k7', 1, false, 'batch', '2999-01-01');
+SELECT note FROM t WHERE id = 'k7';
+-- Tombstones last for their own retention, and without one for the table's.
+DELETE FROM t;
+ALTER FOREIGN TABLE t OPTIONS (SET retention '1 millisecond', tombstone_retention '1 day');
+SELECT pg_sleep(0.002);
+SELECT olap.compact('t');
+INSERT INTO t VALUES ('k9', 0, false, 'late');
+ALTER FOREIGN TABLE t OPTIONS (SET tombstone_retention '30');
+ALTER FOREIGN TABLE t OPTIONS (DROP tombstone_retention);
+SELECT olap.compact('t');
+INSERT INTO t VALUES ('k7', 0, false, 'anew');
+SELECT * FROM t ORDER BY id;
+-- TRUNCATE forgets them.
+ALTER FOREIGN TABLE t OPTIONS (DROP retention);
+INSERT INTO t VALUES ('k1', 9, true, 'deletion');
 TRUNCATE t;
 INSERT INTO t VALUES ('k1', 0, false, 'anew');
 SELECT * FROM t ORDER BY id;
+DROP FOREIGN TABLE t;
+
+-- No tombstone stands in the way of a conversion: not by its NULLs, its key's value or a collision.
+CREATE DOMAIN short AS int CHECK (VALUE < 100);
+CREATE DOMAIN required AS text NOT NULL;
+CREATE FOREIGN TABLE t (id numeric, v int, note text) SERVER olap
+  OPTIONS (primary_key 'id', version_column 'v');
+INSERT INTO t VALUES (1.1, 1, 'live'), (1.2, 9, ''), (2.1, 9, ''), (2.2, 3, ''), (500, 1, '');
+DELETE FROM t WHERE note = '';
+ALTER FOREIGN TABLE t ALTER id TYPE short, ALTER note TYPE required;
+INSERT INTO t VALUES (2, 8, 'late');
+SELECT * FROM t;
 DROP FOREIGN TABLE t;
 
 -- One statement that writes many segments, and deletes and brings back its own keys.
@@ -212,6 +252,8 @@ COPY p FROM STDIN;
 \.
 INSERT INTO p VALUES (2, 1, 0), (2, 3, 7) ON CONFLICT DO NOTHING;
 UPDATE p SET day = 2 WHERE day = 3;
+DELETE FROM two WHERE id = 2;
+UPDATE p SET day = 2 WHERE day = 3;
 UPDATE p SET id = id + 1;
 SELECT * FROM p ORDER BY day, id;
 CREATE ROLE regress_upserter;
@@ -224,6 +266,12 @@ INSERT INTO p VALUES (1, 2, 7);
 UPDATE p SET id = 2;
 UPDATE p SET n = 8 RETURNING *;
 RESET ROLE;
+-- A DELETE through the parent leaves tombstones where there are versions.
+ALTER FOREIGN TABLE two OPTIONS (version_column 'n');
+INSERT INTO p VALUES (3, 2, 1);
+DELETE FROM p;
+INSERT INTO p SELECT day, 2, 0 FROM generate_series(1, 3) day;
+SELECT * FROM p ORDER BY day, id;
 
 SET client_min_messages = warning;
 DROP SCHEMA upserts CASCADE;

@@ -55,6 +55,7 @@ key_check(const Table *table)
 
 	require_key_for(table, "version_column");
 	require_key_for(table, "delete_column");
+	require_key_for(table, "tombstone_retention");
 	if (key == NULL)
 		return;
 	require_apart(table, key->version_column, -1, "version_column");

@@ -218,6 +218,7 @@ static const OptionRule rules[] = {
 	{"primary_key", ON_TABLE, check_names},
 	{"version_column", ON_TABLE, check_one_name},
 	{"delete_column", ON_TABLE, check_one_name},
+	{"tombstone_retention", ON_TABLE, retention_check},
 
 	{"index", ON_COLUMN, check_indexes},
 	{"encoding", ON_COLUMN, check_encoding},

@@ -214,9 +214,20 @@ check_result_types(const TableBefore *before)
 	}
 }
 
-/* Gives the new row of an old one, in which added and dropped columns are NULL. */
+static bool
+is_in_tombstones(const Table *table, AttrNumber attnum)
+{
+	return key_has_column(table, attnum) ||
+		   (table->key != NULL && table->key->version_column >= 0 &&
+			table->columns[table->key->version_column].attnum == attnum);
+}
+
+/*
+ * Gives the new row of an old one, in which added and dropped columns are NULL. So are those that a
+ * tombstone lacks, as their conversions need not accept a NULL.
+ */
 static ProjectionInfo *
-build_projection(const TableBefore *before, TupleDesc after, EState *executor)
+build_projection(const TableBefore *before, TupleDesc after, EState *executor, bool of_tombstone)
 {
 	List *targets = NIL;
 	ListCell *cell;
@@ -235,7 +246,10 @@ build_projection(const TableBefore *before, TupleDesc after, EState *executor)
 	{
 		const Conversion *conversion = lfirst(cell);
 
-		list_nth_node(TargetEntry, targets, conversion->attnum - 1)->expr = conversion->value;
+		list_nth_node(TargetEntry, targets, conversion->attnum - 1)->expr =
+			of_tombstone && !is_in_tombstones(before->table, conversion->attnum)
+				? (Expr *) makeNullConst(conversion->type, -1, InvalidOid)
+				: conversion->value;
 	}
 	return ExecBuildProjectionInfo(targets, GetPerTupleExprContext(executor),
 								   ExecInitExtraTupleSlot(executor, after, &TTSOpsVirtual), NULL,
@@ -281,11 +295,11 @@ retype_read(const TableBefore *before)
 
 	EState *executor = CreateExecutorState();
 	MemoryContext caller = MemoryContextSwitchTo(executor->es_query_cxt);
+	TupleDesc after = CreateTupleDescCopy(RelationGetDescr(relation));
 
-	converted->rows = saved_rows_read(
-		before->table, before->attributes,
-		build_projection(before, CreateTupleDescCopy(RelationGetDescr(relation)), executor),
-		caller);
+	converted->rows = saved_rows_read(before->table, before->attributes,
+									  build_projection(before, after, executor, false),
+									  build_projection(before, after, executor, true), caller);
 	MemoryContextSwitchTo(caller);
 	FreeExecutorState(executor);
 	relation_close(relation, NoLock);

@@ -17,10 +17,9 @@
 
 struct SavedRows
 {
-	Tuplestorestate
-		*tuples;      /* the tombstones and then the rows, each followed by its hidden ones */
+	/* The rows and then the tombstones, each followed by its hidden values. */
+	Tuplestorestate *tuples;
 	TupleDesc hidden; /* NULL if the table had no hidden column */
-	int64 tombstone_count;
 	int64 row_count;
 	int64 truncation;
 };
@@ -93,12 +92,11 @@ save_tombstones(Saving *saving)
 
 		ErrorData *error = try_in_subtransaction(convert, saving);
 
-		if (error != NULL && ERRCODE_TO_CATEGORY(error->sqlerrcode) != ERRCODE_DATA_EXCEPTION)
+		if (error == NULL)
+			save_converted(saving, found.row);
+		else if (ERRCODE_TO_CATEGORY(error->sqlerrcode) != ERRCODE_DATA_EXCEPTION &&
+				 ERRCODE_TO_CATEGORY(error->sqlerrcode) != ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION)
 			ReThrowError(error);
-		if (error != NULL)
-			continue;
-		save_converted(saving, found.row);
-		saving->saved->tombstone_count++;
 	}
 	MemoryContextSwitchTo(caller);
 	tombstones_close(scan);
@@ -143,16 +141,17 @@ create_saved_rows(const Table *table)
 
 SavedRows *
 saved_rows_read(const Table *table, TupleDesc attributes, ProjectionInfo *projection,
-				MemoryContext memory)
+				ProjectionInfo *tombstone_projection, MemoryContext memory)
 {
 	MemoryContext caller = MemoryContextSwitchTo(memory);
 	Saving saving = {create_saved_rows(table), table, projection, projection->pi_exprContext};
 
 	MemoryContextSwitchTo(caller);
 	saving.context->ecxt_scantuple = MakeSingleTupleTableSlot(attributes, &TTSOpsVirtual);
+	save_rows(&saving);
+	saving.projection = tombstone_projection;
 	if (table->key != NULL)
 		save_tombstones(&saving);
-	save_rows(&saving);
 	ExecDropSingleTupleTableSlot(saving.context->ecxt_scantuple);
 	return saving.saved;
 }
@@ -215,13 +214,13 @@ saved_rows_write(SavedRows *saved, Relation relation, TupleTableSlot *row, int c
 		memcpy(row->tts_isnull, read->tts_isnull, count * sizeof(bool));
 		if (saved->hidden != NULL)
 			read_hidden(saved, hidden, writer, hidden_values);
-		if (i >= saved->tombstone_count)
+		if (i < saved->row_count)
 		{
 			added_values_fill(computed, row);
 			writer_append(writer, row);
 		}
 		else if (has_whole_key(table, row))
-			writer_delete_key(writer, row->tts_values, row->tts_isnull);
+			writer_vacate_key(writer, row->tts_values, row->tts_isnull);
 	}
 	writer_finish(writer);
 	truncation_store(table, saved->truncation);

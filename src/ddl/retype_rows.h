@@ -12,7 +12,8 @@ typedef struct SavedRows SavedRows;
 
 /* Reads the table as it is described, and converts its rows from `attributes` by the projection. */
 extern SavedRows *saved_rows_read(const Table *table, TupleDesc attributes,
-								  ProjectionInfo *projection, MemoryContext memory);
+								  ProjectionInfo *projection, ProjectionInfo *tombstone_projection,
+								  MemoryContext memory);
 
 /*
  * Writes them to the table, which is empty. Their first `count` attributes are stored in `row`,

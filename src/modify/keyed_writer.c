@@ -42,27 +42,28 @@ refuse_null(const Writer *writer, int position)
 }
 
 static void
-set_hash(Writer *writer, OlapValue *row, bool deletes_key)
+set_hash(Writer *writer, OlapValue *row, int64 key_flags)
 {
 	MemoryContext caller = MemoryContextSwitchTo(writer->scratch);
 	int64 hash = key_terms_hash(writer->upserter.key, row);
 
 	MemoryContextSwitchTo(caller);
-	row[writer->table->hidden[HIDDEN_KEY_HASH]] = (OlapValue){
-		.kind = OLAP_VALUE_INTEGER, .integer = hash | (deletes_key ? OLAP_DELETES_KEY : 0)};
+	row[writer->table->hidden[HIDDEN_KEY_HASH]] =
+		(OlapValue){.kind = OLAP_VALUE_INTEGER, .integer = hash | key_flags};
 }
 
 bool
-keyed_writer_complete(Writer *writer, OlapValue *row, bool deletes_key)
+keyed_writer_complete(Writer *writer, OlapValue *row, int64 key_flags)
 {
 	int flag = writer->table->key->delete_column;
 	int log = writer->table->hidden[HIDDEN_LOG_POSITION];
-	int null = key_terms_find_null(writer->upserter.key, row, !deletes_key);
+	int null = key_terms_find_null(writer->upserter.key, row, (key_flags & OLAP_DELETES_KEY) == 0);
 
 	if (unlikely(null >= 0))
 		refuse_null(writer, null);
-	set_hash(writer, row,
-			 deletes_key || (flag >= 0 && row[flag].kind != OLAP_VALUE_NULL && row[flag].integer));
+	if (flag >= 0 && row[flag].kind != OLAP_VALUE_NULL && row[flag].integer)
+		key_flags |= OLAP_DELETES_KEY;
+	set_hash(writer, row, key_flags);
 	return log < 0 || row[log].kind == OLAP_VALUE_NULL || row[log].integer >= writer->truncation;
 }
 
@@ -107,7 +108,20 @@ void
 writer_delete_key(Writer *writer, const Datum *values, const bool *nulls)
 {
 	encode_terms(writer, values, nulls);
-	writer_take_row(writer, true);
+	writer_take_row(writer, OLAP_DELETES_KEY);
+}
+
+void
+writer_vacate_key(Writer *writer, const Datum *values, const bool *nulls)
+{
+	encode_terms(writer, values, nulls);
+	writer_take_row(writer, OLAP_DELETES_KEY | OLAP_VACATES_KEY);
+}
+
+void
+writer_claim_keys(Writer *writer)
+{
+	writer->slot_flags = OLAP_CLAIMS_KEY;
 }
 
 bool
@@ -121,7 +135,7 @@ writer_find_row(Writer *writer, const Datum *values, const bool *nulls, Datum *f
 
 	if (is_found)
 	{
-		set_hash(writer, row, false);
+		set_hash(writer, row, 0);
 		is_found = upsert_find(&writer->upserter, row, found, found_nulls);
 	}
 	MemoryContextReset(writer->scratch);

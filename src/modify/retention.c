@@ -49,16 +49,23 @@ retention_check(const char *name, const char *value)
 	option_parse_duration(name, value);
 }
 
-/* The earliest time that is kept, in the time column's type. Months are the calendar's. */
+TimestampTz
+retention_start(const char *retention)
+{
+	Datum span =
+		option_parse_with("retention", interval_in, CStringGetDatum(option_trim(retention)));
+
+	return DatumGetTimestampTz(DirectFunctionCall2(
+		timestamptz_mi_interval, TimestampTzGetDatum(GetCurrentTransactionStartTimestamp()), span));
+}
+
+/* The same in the time column's type. */
 static int64
 find_cutoff(const Table *table, const char *retention)
 {
 	OlapType type = table->engine.columns[table->engine.time_column].type;
 	const char *zone = option_find(table->options, "time_zone");
-	Datum span =
-		option_parse_with("retention", interval_in, CStringGetDatum(option_trim(retention)));
-	Datum cutoff = DirectFunctionCall2(
-		timestamptz_mi_interval, TimestampTzGetDatum(GetCurrentTransactionStartTimestamp()), span);
+	Datum cutoff = TimestampTzGetDatum(retention_start(retention));
 
 	if (type == OLAP_TIMESTAMPTZ)
 		return DatumGetTimestampTz(cutoff);

@@ -1,6 +1,7 @@
 /* Removing the rows whose time_column is older than the table's retention. */
 #pragma once
 
+#include "datatype/timestamp.h"
 #include "utils/snapshot.h"
 
 #include "store/table.h"
@@ -13,6 +14,9 @@ typedef enum Expiry
 
 /* Raises an error unless the value is a valid retention. */
 extern void retention_check(const char *name, const char *value);
+
+/* The earliest time that a valid retention keeps. Months are the calendar's. */
+extern TimestampTz retention_start(const char *retention);
 
 /* 0 for a table without a retention. */
 extern int64 retention_count(const Table *table, Snapshot snapshot, Expiry expiry);

@@ -9,6 +9,7 @@
 
 #include "modify/deleter.h"
 #include "modify/routine.h"
+#include "modify/tombstones.h"
 #include "modify/writer.h"
 #include "store/lifecycle.h"
 #include "store/lock.h"
@@ -17,17 +18,20 @@
 /* One table's part in a statement. */
 typedef struct Modification
 {
-	Writer *writer;        /* NULL for a DELETE */
-	Deleter *deleter;      /* NULL unless it is a target of UPDATE or DELETE */
-	CmdType operation;     /* a row also arrives when an UPDATE moves it from a heap partition */
-	bool checks_bound;     /* of a row that is inserted */
-	bool keeps_old_rows;   /* ON CONFLICT DO NOTHING, with a key */
-	OriginFinder *origins; /* an updated row stays that of its message */
+	Writer *writer;          /* NULL for a DELETE that leaves no tombstones */
+	Deleter *deleter;        /* NULL unless it is a target of UPDATE or DELETE */
+	CmdType operation;       /* a row also arrives when an UPDATE moves it from a heap partition */
+	bool checks_bound;       /* of a row that is inserted */
+	bool keeps_old_rows;     /* ON CONFLICT DO NOTHING, with a key */
+	OriginFinder *origins;   /* an updated row stays that of its message */
+	TupleTableSlot *vacated; /* for each old row, if they leave tombstones */
 	RowPlace old_place;
 	/* In the rows of the plan below. */
 	AttrNumber ctid;
 	AttrNumber old_row;
 } Modification;
+
+const char *delete_without_tombstones;
 
 static Modification *
 create_modification(const ModifyTableState *statement, ResultRelInfo *target)
@@ -83,6 +87,8 @@ create_writer(Modification *modification, ModifyTableState *statement, ResultRel
 	modification->writer = writer_create(target->ri_RelationDesc, command);
 	modification->keeps_old_rows =
 		table->key != NULL && plan != NULL && plan->onConflictAction == ONCONFLICT_NOTHING;
+	if (table->key != NULL && is_update)
+		writer_claim_keys(modification->writer);
 	if (changes_keys)
 		writer_hold_rows(modification->writer);
 }
@@ -108,10 +114,27 @@ begin_insert(ModifyTableState *statement, ResultRelInfo *target)
 }
 
 static void
+prepare_tombstones(Modification *modification, ResultRelInfo *target, EState *executor)
+{
+	Relation relation = target->ri_RelationDesc;
+	const Table *table = table_describe(relation);
+
+	if (!removed_rows_leave_tombstones(table) ||
+		(delete_without_tombstones != NULL &&
+		 executor->es_sourceText == delete_without_tombstones) ||
+		(modification->operation == CMD_UPDATE && !may_change_key(table, target, executor)))
+		return;
+	modification->vacated =
+		ExecInitExtraTupleSlot(executor, RelationGetDescr(relation), &TTSOpsVirtual);
+	if (modification->writer == NULL)
+		modification->writer = writer_create(relation, executor->es_output_cid);
+}
+
+static void
 begin_modify(ModifyTableState *statement, ResultRelInfo *target, List *private_list, int subplan,
 			 int flags)
 {
-	const EState *executor = statement->ps.state;
+	EState *executor = statement->ps.state;
 
 	if ((flags & EXEC_FLAG_EXPLAIN_ONLY) != 0)
 		return;
@@ -129,6 +152,7 @@ begin_modify(ModifyTableState *statement, ResultRelInfo *target, List *private_l
 	modification->old_row = ExecFindJunkAttributeInTlist(columns, "wholerow");
 	modification->deleter =
 		deleter_open(target->ri_RelationDesc, executor->es_snapshot, executor->es_output_cid);
+	prepare_tombstones(modification, target, executor);
 	if (statement->operation == CMD_UPDATE)
 		modification->origins =
 			origin_finder_create(table_describe(target->ri_RelationDesc), executor->es_snapshot,
@@ -169,6 +193,14 @@ insert_row(EState *executor, ResultRelInfo *target, TupleTableSlot *slot, TupleT
 	return slot;
 }
 
+static void
+fetch_old_row(const Modification *modification, TupleTableSlot *plan_slot, TupleTableSlot *row)
+{
+	bool isnull;
+
+	ExecStoreHeapTupleDatum(ExecGetJunkAttribute(plan_slot, modification->old_row, &isnull), row);
+}
+
 /* False if the statement has changed the row already, as when a join yields it twice. */
 static bool
 delete_old_row(Modification *modification, TupleTableSlot *plan_slot)
@@ -180,7 +212,15 @@ delete_old_row(Modification *modification, TupleTableSlot *plan_slot)
 		elog(ERROR, "ctid is NULL");
 	modification->old_place = row_place_from_ctid(deleter_list(modification->deleter),
 												  (ItemPointer) DatumGetPointer(ctid));
-	return deleter_delete_row(modification->deleter, modification->old_place);
+	if (!deleter_delete_row(modification->deleter, modification->old_place))
+		return false;
+	if (modification->vacated != NULL)
+	{
+		fetch_old_row(modification, plan_slot, modification->vacated);
+		writer_vacate_key(modification->writer, modification->vacated->tts_values,
+						  modification->vacated->tts_isnull);
+	}
+	return true;
 }
 
 /* PostgreSQL moves rows out of heap partitions only. */
@@ -225,13 +265,11 @@ static TupleTableSlot *
 delete_row(EState *executor, ResultRelInfo *target, TupleTableSlot *slot, TupleTableSlot *plan_slot)
 {
 	Modification *modification = target->ri_FdwState;
-	bool isnull;
 
 	if (!delete_old_row(modification, plan_slot))
 		return NULL;
 	if (target->ri_projectReturning != NULL)
-		ExecStoreHeapTupleDatum(ExecGetJunkAttribute(plan_slot, modification->old_row, &isnull),
-								slot);
+		fetch_old_row(modification, plan_slot, slot);
 	return slot;
 }
 

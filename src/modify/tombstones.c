@@ -1,4 +1,4 @@
-/* A tombstone's data is a column id and a value, for each of its values that is not NULL. */
+/* A tombstone's data is its time, and a column id and a value for each value that is not NULL. */
 #include "postgres.h"
 
 #include "access/heapam.h"
@@ -12,6 +12,7 @@
 #include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
+#include "utils/timestamp.h"
 
 #include "bridge/codec.h"
 #include "bridge/varlena.h"
@@ -37,6 +38,12 @@ typedef struct NewTombstone
 	int64 number;
 	Datum data;
 } NewTombstone;
+
+bool
+removed_rows_leave_tombstones(const Table *table)
+{
+	return table->key != NULL && table->key->version_column >= 0;
+}
 
 TombstoneScan *
 tombstones_open(const Table *table)
@@ -67,12 +74,14 @@ tombstones_seek(TombstoneScan *scan, uint32 hash)
 	MemoryContextSwitchTo(caller);
 }
 
-static const OlapValue *
-parse_row(const OlapTable *table, OlapBytes bytes)
+static void
+parse_data(const OlapTable *table, OlapBytes bytes, Tombstone *tombstone)
 {
 	OlapValue *row = palloc0(table->column_count * sizeof(OlapValue));
 	StringInfoData data = {.data = unconstify(char *, bytes.data), .len = (int) bytes.size};
 
+	tombstone->written = pq_getmsgint64(&data);
+	tombstone->row = row;
 	while (data.cursor < data.len)
 	{
 		uint32 id = pq_getmsgint(&data, sizeof(uint32));
@@ -85,7 +94,6 @@ parse_row(const OlapTable *table, OlapBytes bytes)
 				row[i] = value;
 		}
 	}
-	return row;
 }
 
 bool
@@ -110,9 +118,9 @@ tombstones_next(TombstoneScan *scan, Tombstone *tombstone)
 	scan->place = tuple->t_self;
 	tombstone->number = DatumGetInt64(values[CHUNK_NUMBER]);
 	tombstone->hash = (uint32) (tombstone->number >> RANDOM_BITS);
-	tombstone->row =
-		parse_row(&scan->table->stored,
-				  varlena_bytes(PointerGetDatum(PG_DETOAST_DATUM_COPY(values[CHUNK_DATA]))));
+	parse_data(&scan->table->stored,
+			   varlena_bytes(PointerGetDatum(PG_DETOAST_DATUM_COPY(values[CHUNK_DATA]))),
+			   tombstone);
 	return true;
 }
 
@@ -143,6 +151,7 @@ tombstones_note_add(TombstoneChanges *changes, const Table *table, const OlapKey
 	StringInfoData data;
 
 	initStringInfo(&data);
+	pq_sendint64(&data, GetCurrentTimestamp());
 	for (int i = 0; i < key->key_count + key->rank_count; i++)
 	{
 		if (terms[i].kind == OLAP_VALUE_NULL)
@@ -166,6 +175,12 @@ delete_at(Relation store, ItemPointer place)
 					false) != TM_Ok)
 		elog(ERROR, "a tombstone in \"%s\" was changed concurrently",
 			 RelationGetRelationName(store));
+}
+
+void
+tombstones_drop_current(TombstoneScan *scan)
+{
+	delete_at(scan->store, &scan->place);
 }
 
 static void
@@ -236,7 +251,7 @@ tombstones_drop_up_to(const Table *table, int64 limit)
 	{
 		if (position < 0 || found.row[position].kind == OLAP_VALUE_NULL ||
 			found.row[position].integer <= limit)
-			delete_at(scan->store, &scan->place);
+			tombstones_drop_current(scan);
 	}
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);

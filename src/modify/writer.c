@@ -215,7 +215,7 @@ writer_set_hidden(Writer *writer, HiddenColumn column, const int64 *values, int 
 
 /* False if the row is to be left out. */
 static bool
-complete_row(Writer *writer, OlapValue *row, bool deletes_key)
+complete_row(Writer *writer, OlapValue *row, int64 key_flags)
 {
 	const Table *table = writer->table;
 
@@ -234,7 +234,7 @@ complete_row(Writer *writer, OlapValue *row, bool deletes_key)
 		row[position] = (OlapValue){.kind = OLAP_VALUE_INTEGER, .integer = *source->values};
 		source->values += source->step;
 	}
-	return table->key == NULL || keyed_writer_complete(writer, row, deletes_key);
+	return table->key == NULL || keyed_writer_complete(writer, row, key_flags);
 }
 
 /* False if they do not all fit. */
@@ -268,12 +268,12 @@ writer_next_row(Writer *writer)
 }
 
 void
-writer_take_row(Writer *writer, bool deletes_key)
+writer_take_row(Writer *writer, int64 key_flags)
 {
 	OlapValue *row = end_of_batch(writer);
 
 	/* A batch's last row needs no copy: its bytes are still there when the engine takes them. */
-	if (complete_row(writer, row, deletes_key) &&
+	if (complete_row(writer, row, key_flags) &&
 		(++writer->batch_rows == BATCH_ROWS ||
 		 writer->buffered_rows + writer->batch_rows >= writer->table->engine.segment_rows ||
 		 !keep_row_bytes(writer, row)))
@@ -296,7 +296,7 @@ append_slot(Writer *writer, TupleTableSlot *slot)
 
 		writer_encode(writer, i, slot->tts_values[place], slot->tts_isnull[place], row);
 	}
-	writer_take_row(writer, false);
+	writer_take_row(writer, writer->slot_flags);
 }
 
 void
@@ -325,7 +325,7 @@ writer_append_values(Writer *writer, const OlapValue *rows, size_t row_count)
 		for (size_t i = 0; i < count; i++, rows += table->column_count)
 		{
 			memcpy(row, rows, table->column_count * sizeof(OlapValue));
-			kept += complete_row(writer, row, false);
+			kept += complete_row(writer, row, 0);
 			row = writer->batch + kept * writer->table->stored.column_count;
 		}
 		buffer_rows(writer, writer->batch, kept);

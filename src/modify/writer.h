@@ -42,6 +42,12 @@ extern bool writer_is_deletion(const Writer *writer, TupleTableSlot *slot);
 /* Like appending a deletion. It reads only the key and the version, which may be NULL. */
 extern void writer_delete_key(Writer *writer, const Datum *values, const bool *nulls);
 
+/* For a row that UPDATE or DELETE has removed: leaves its tombstone, unless its key has another. */
+extern void writer_vacate_key(Writer *writer, const Datum *values, const bool *nulls);
+
+/* From now on, a row from a slot beats any tombstone, and raises an error if its key has a row. */
+extern void writer_claim_keys(Writer *writer);
+
 /*
  * Whether the key in `values` has a row, which may be a buffered one. If so, and unless `found` is
  * NULL, copies it to the current memory context.
@@ -70,7 +76,7 @@ extern void writer_replay(Writer *writer);
 
 /*
  * From now on, rows from slots wait until the end or a reader. An UPDATE that changes keys must not
- * have a row compete with one that it has yet to move away.
+ * have a row collide with one that it has yet to move away.
  */
 extern void writer_hold_rows(Writer *writer);
 

@@ -48,6 +48,7 @@ struct Writer
 
 	/* Of a table with a key; otherwise `upserter.key` is NULL. */
 	Upserter upserter;
+	int64 slot_flags; /* for the hashes of rows from slots */
 	int64 arrival;
 	int64 truncation;
 };
@@ -59,14 +60,14 @@ extern void writer_store_buffer(Writer *writer);
 extern void writer_buffer_batch(Writer *writer);
 /* Where the next row is put together, which writer_take_row() then appends. */
 extern OlapValue *writer_next_row(Writer *writer);
-extern void writer_take_row(Writer *writer, bool deletes_key);
+extern void writer_take_row(Writer *writer, int64 key_flags);
 /* Fills in one value of a row, whose bytes may be in the scratch memory. */
 extern void writer_encode(Writer *writer, int position, Datum datum, bool isnull, OlapValue *row);
 
 /* keyed_writer.c */
 extern void keyed_writer_init(Writer *writer, Relation relation);
-/* Checks a row and gives it its hash. False if it is to be left out. */
-extern bool keyed_writer_complete(Writer *writer, OlapValue *row, bool deletes_key);
+/* Checks a row and gives it its hash, with these flags. False if it is to be left out. */
+extern bool keyed_writer_complete(Writer *writer, OlapValue *row, int64 key_flags);
 
 /* open_writers.c */
 extern void open_writers_add(Writer *writer);

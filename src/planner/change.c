@@ -8,6 +8,7 @@
 #include "utils/rel.h"
 
 #include "executor/plan_step.h"
+#include "modify/tombstones.h"
 #include "planner/change.h"
 
 static void
@@ -46,9 +47,12 @@ has_row_delete_triggers(Relation relation)
 static void
 add_old_rows_for_delete(PlannerInfo *root, int index, Relation relation)
 {
-	if (root->parse->returningList != NIL || has_old_rows(root))
+	bool is_child = index != root->parse->resultRelation;
+	bool leaves_tombstones = removed_rows_leave_tombstones(table_describe(relation));
+
+	if (root->parse->returningList != NIL || has_old_rows(root) || (leaves_tombstones && !is_child))
 		add_old_row(root, index);
-	else if (index != root->parse->resultRelation && has_row_delete_triggers(relation))
+	else if (is_child && (leaves_tombstones || has_row_delete_triggers(relation)))
 	{
 		for (int leaf = -1; (leaf = bms_next_member(root->leaf_result_relids, leaf)) >= 0;)
 		{

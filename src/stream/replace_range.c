@@ -11,6 +11,7 @@
 #include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
+#include "modify/routine.h"
 #include "store/batch_ranges.h"
 #include "store/lifecycle.h"
 #include "stream/targets.h"
@@ -49,6 +50,7 @@ delete_range(Oid relid, const OlapColumn *column, TimeRange range)
 	Oid types[] = {type, type};
 	Datum bounds[] = {is_date ? DateADTGetDatum((DateADT) range.from) : Int64GetDatum(range.from),
 					  is_date ? DateADTGetDatum((DateADT) range.to) : Int64GetDatum(range.to)};
+	const char *outer = delete_without_tombstones;
 	const char *name = quote_identifier(column->name);
 	const char *sql = psprintf(
 		"DELETE FROM %s WHERE %s OPERATOR(pg_catalog.>=) $1 AND %s OPERATOR(pg_catalog.<) $2",
@@ -57,8 +59,19 @@ delete_range(Oid relid, const OlapColumn *column, TimeRange range)
 		name, name);
 
 	SPI_connect();
-	if (SPI_execute_with_args(sql, lengthof(types), types, bounds, NULL, false, 0) != SPI_OK_DELETE)
-		elog(ERROR, "could not run: %s", sql);
+	/* The batch takes over the range's keys, whatever its versions. */
+	delete_without_tombstones = sql;
+	PG_TRY();
+	{
+		if (SPI_execute_with_args(sql, lengthof(types), types, bounds, NULL, false, 0) !=
+			SPI_OK_DELETE)
+			elog(ERROR, "could not run: %s", sql);
+	}
+	PG_FINALLY();
+	{
+		delete_without_tombstones = outer;
+	}
+	PG_END_TRY();
 
 	int64 count = (int64) SPI_processed;
 

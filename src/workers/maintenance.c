@@ -11,6 +11,7 @@
 #include "utils/timestamp.h"
 
 #include "modify/retention.h"
+#include "modify/tombstone_expiry.h"
 #include "store/deltas.h"
 #include "store/lifecycle.h"
 #include "store/manifest.h"
@@ -126,9 +127,10 @@ merge_and_inspect(void *state, Relation relation, const Table *table)
 	Visit *visit = state;
 	MergePlan *plan = merges_plan(table, OLAP_GOAL_BACKGROUND);
 	TimestampTz now = GetCurrentTimestamp();
+	bool sweeps = now >= visit->notes.sweep_after;
 
 	stores_link(table->relid);
-	if (now >= visit->notes.sweep_after)
+	if (sweeps)
 	{
 		sweep_cache(table, plan->list);
 		visit->notes.sweep_after = now + SWEEP_INTERVAL;
@@ -144,6 +146,9 @@ merge_and_inspect(void *state, Relation relation, const Table *table)
 		table_take_turn(table, true);
 		deltas_tidy(table);
 	}
+	/* After the merge, which would otherwise be built under the turn. */
+	if (sweeps)
+		tombstones_expire_some(table);
 	manifest_renew(table);
 	visit->notes.due = visit->merged ? now : Min(visit->notes.due, plan->next_seal);
 	visit->stale = statistics_are_stale(relation, plan->list->row_count);

@@ -9,6 +9,7 @@
 #include "utils/snapmgr.h"
 
 #include "modify/retention.h"
+#include "modify/tombstone_expiry.h"
 #include "modify/writer.h"
 #include "store/deltas.h"
 #include "store/lifecycle.h"
@@ -48,6 +49,7 @@ compact_table(Relation relation, const Table *table)
 	table_take_turn(table, true);
 	push_new_snapshot(table);
 	retention_apply(relation, EXPIRE_ROWS);
+	tombstones_expire_all(table);
 	PopActiveSnapshot();
 	reach_goal(table, OLAP_GOAL_COMPACT);
 	deltas_tidy(table);

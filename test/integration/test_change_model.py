@@ -13,7 +13,8 @@ RETENTION = "interval '50 days'"
 # Half a day off the retention, so that it does not matter when that is applied.
 DAYS_AGO = "(SELECT at FROM start) - ({} + 0.5) * interval '1 day'"
 REPLACE = "ON CONFLICT (id) DO UPDATE SET (id, kind, n, ts, gone) = ROW(excluded.*)"
-# What a key means, row by row. The table `dead` has the versions of deletions.
+# What a key means, row by row. The table `dead` has the versions of deletions, except
+# those by time: retention and olap.replace_range leave no tombstone.
 UPSERT_ON_HEAP = """
     ALTER TABLE h ADD PRIMARY KEY (id);
     CREATE TABLE dead (id int PRIMARY KEY, n int);
@@ -30,6 +31,16 @@ UPSERT_ON_HEAP = """
         END IF;
       END LOOP;
     END $$;
+    CREATE FUNCTION bury() RETURNS trigger LANGUAGE plpgsql AS $$
+    BEGIN
+      IF TG_OP = 'DELETE' OR new.id <> old.id THEN
+        INSERT INTO dead VALUES (old.id, old.n) ON CONFLICT (id) DO UPDATE SET n = old.n;
+      END IF;
+      DELETE FROM dead WHERE id = new.id;
+      RETURN NULL;
+    END $$;
+    CREATE TRIGGER bury AFTER UPDATE OR DELETE ON h FOR EACH ROW
+      WHEN (current_query() !~ 'WHERE ts') EXECUTE FUNCTION bury();
     ALTER FOREIGN TABLE t OPTIONS (primary_key 'id', version_column 'n', delete_column 'gone')
 """
 
@@ -224,15 +235,20 @@ class KeyedModel(Model):
                 self.check(old)
         self.db.execute("DELETE FROM dead USING h WHERE dead.id = h.id")
 
+    def move_key(self):
+        old, new = (self.random.randrange(self.next_id) for _ in range(2))
+        self.both(f"UPDATE {{}} SET id = {new} WHERE id = {old}")
+
     def retype(self):
         kind = self.random.choice(["int", "bigint"])
         self.db.execute(f"ALTER TABLE t ALTER id TYPE {kind} USING id + 0, ALTER n TYPE {kind}")
 
     def writes(self):
-        return [*super().writes(), self.upsert]
+        return [*super().writes(), self.upsert, self.move_key]
 
     def weights(self):
         own = {self.upsert: 16, self.upsert_under_an_old_snapshot: 4, self.retype: 1}
+        own[self.move_key] = 8
         schema_changes = self.add_or_drop_column, self.alter, self.convert
         # `retype` stands in for these: they would drop the key, or change what REPLACE sets.
         return super().weights() | own | dict.fromkeys(schema_changes, 0)

@@ -4,6 +4,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
+from harness import wait_until
 from kafka.streams import catch_up, create_stream, status, wait_for_stop
 
 COLUMNS = "id int, v int, gone bool"
@@ -46,6 +47,20 @@ def test_keys_never_flicker_and_a_deleted_one_stays_away(new_cluster):
     assert db.rows(CHECK) == [(9999, 9999)]
     assert db.rows(by_shop) == expected
     assert db.olap_nodes(by_shop, analyze=True)[0]["Indexes Used"] == ["star_tree"]
+
+
+def test_a_worker_drops_expired_tombstones(new_cluster):
+    cluster = new_cluster()
+    db = cluster.create_database("app")
+    db.execute(f"CREATE FOREIGN TABLE t ({COLUMNS}) SERVER olap OPTIONS ({KEYED})")
+    db.execute("INSERT INTO t SELECT generate_series(1, 500), 5; DELETE FROM t")
+    chunks = db.value("SELECT relname FROM pg_class WHERE relname ~ '^_olap_.*_chunks$'")
+    tombstones = f"SELECT count(*) FROM {chunks} WHERE segment_id = -4"
+    assert db.value(tombstones) == 500
+    db.execute("ALTER FOREIGN TABLE t OPTIONS (tombstone_retention '1 millisecond')")
+    cluster.restart({})
+    db = cluster.connect("app")
+    wait_until(lambda: db.value(tombstones) == 0, "the tombstones to go")
 
 
 def test_keys_with_equal_hashes_stay_apart(db):

@@ -4,10 +4,15 @@
 #include "engine/abi/segment.h"
 
 // The id of an OLAP_INT64 column that is stored as the segment's key index, and cannot be scanned.
-// A row's value is the 32-bit hash of its key, plus OLAP_DELETES_KEY if it is no row but a
-// deletion. No user's column has this id or a greater one.
+// A row's value is the 32-bit hash of its key, plus the flags below. No user's column has this id
+// or a greater one.
 #define OLAP_KEY_HASH_COLUMN UINT32_C(0x80000000)
+// It is no row but a deletion.
 #define OLAP_DELETES_KEY (INT64_C(1) << 32)
+// It needs its key to be free: it beats any tombstone, and another row is a unique violation.
+#define OLAP_CLAIMS_KEY (INT64_C(1) << 33)
+// With OLAP_DELETES_KEY: its row has gone already, so it loses to any other row of the key.
+#define OLAP_VACATES_KEY (INT64_C(1) << 34)
 
 // Adds an integer or bytes to a hash. Stored indexes depend on it: never change it.
 OLAP_API uint64_t olap_key_hash(uint64_t hash, const OlapValue* value);

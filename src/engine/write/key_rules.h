@@ -30,9 +30,6 @@ class KeyRules {
   [[nodiscard]] int64_t hash_word(const OlapWriter& writer, uint32_t row) const {
     return writer.value(key_.hash_column, row).integer;
   }
-  [[nodiscard]] bool is_deletion(const OlapWriter& writer, uint32_t row) const {
-    return (hash_word(writer, row) & OLAP_DELETES_KEY) != 0;
-  }
 
   [[nodiscard]] bool same_key(const OlapValue* left, const OlapValue* right) const;
   [[nodiscard]] bool later_wins(const OlapValue* earlier, const OlapValue* later) const;

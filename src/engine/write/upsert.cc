@@ -6,6 +6,7 @@
 #include <atomic>
 #include <bit>
 #include <numeric>
+#include <string>
 #include <vector>
 
 #include "engine/runtime/error.h"
@@ -44,6 +45,22 @@ class Upsert {
  private:
   using Terms = std::vector<OlapValue>;
 
+  [[nodiscard]] bool has_flag(uint32_t row, int64_t flag) const {
+    return (all_flags_ & flag) != 0 && (rules_.hash_word(*writer_, row) & flag) != 0;
+  }
+
+  // Whether the buffered `row`, whose terms are `later`, takes the key from an earlier row.
+  [[nodiscard]] bool beats_row(uint32_t row, const OlapValue* earlier,
+                               const OlapValue* later) const {
+    if (has_flag(row, OLAP_CLAIMS_KEY)) {
+      throw Error("23505",
+                  std::string("duplicate key value violates the primary_key of olap table \"") +
+                      keyed_.table->name + '"',
+                  "UPDATE replaces no other row. Delete that first, or use INSERT.");
+    }
+    return !has_flag(row, OLAP_VACATES_KEY) && rules_.later_wins(earlier, later);
+  }
+
   // Rows are dealt into piles by their hashes' leading bits, so that each sorts within the cache.
   void choose_contenders() {
     const size_t count = removed_.size();
@@ -53,7 +70,7 @@ class Upsert {
     for_each_index(count, [&](uint32_t row) {
       const int64_t word = rules_.hash_word(*writer_, row);
       ++ends[pile_of(word)];
-      has_deletions_ |= (word & OLAP_DELETES_KEY) != 0;
+      all_flags_ |= word;
     });
     std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), uint32_t{0});
     hashes_.resize(count);
@@ -102,7 +119,11 @@ class Upsert {
     for (size_t i = chosen; i-- > 0 && hashes_[i] == hashes_[chosen - 1];) {
       rules_.read_terms(*writer_, rows_[i], earlier);
       if (rules_.same_key(earlier, later)) {
-        removed_[rules_.later_wins(earlier, later) ? std::exchange(rows_[i], row) : row] = 1;
+        const bool wins =
+            has_flag(rows_[i], OLAP_VACATES_KEY)
+                ? !has_flag(row, OLAP_VACATES_KEY) || rules_.later_wins(earlier, later)
+                : beats_row(row, earlier, later);
+        removed_[wins ? std::exchange(rows_[i], row) : row] = 1;
         return true;
       }
     }
@@ -166,7 +187,7 @@ class Upsert {
     std::vector<uint32_t> beaten;
     for_each_rival(keyed_.segments[position],
                    [&](KeyIndex::Match match, const OlapValue* stored, const OlapValue* buffered) {
-                     const bool wins = rules_.later_wins(stored, buffered);
+                     const bool wins = beats_row(rows_[match.probe], stored, buffered);
                      fates_[match.probe] = wins ? Fate::kReplaces : Fate::kLoses;
                      if (wins) {
                        beaten.push_back(match.row);
@@ -219,7 +240,7 @@ class Upsert {
       if (fates_[i] != Fate::kNew || !rules_.same_key(tombstone, buffered.data())) {
         continue;
       }
-      if (rules_.later_wins(tombstone, buffered.data())) {
+      if (has_flag(rows_[i], OLAP_CLAIMS_KEY) || rules_.later_wins(tombstone, buffered.data())) {
         OlapKeyRequest request{};
         request.kind = OLAP_KEY_DROP_TOMBSTONE;
         ask_about_keys(request);
@@ -234,7 +255,7 @@ class Upsert {
     for_each_index(rows_.size(), [&](size_t i) {
       if (fates_[i] == Fate::kLoses) {
         removed_[rows_[i]] = 1;
-      } else if (has_deletions_ && rules_.is_deletion(*writer_, rows_[i])) {
+      } else if (has_flag(rows_[i], OLAP_DELETES_KEY)) {
         removed_[rows_[i]] = 1;
         add_tombstone(i, terms);
       }
@@ -263,7 +284,7 @@ class Upsert {
   KeyRules rules_;
   OlapWriter* writer_;
   std::vector<uint8_t> removed_;  // of each buffered row
-  bool has_deletions_ = false;
+  int64_t all_flags_ = 0;         // the union of their hash words
   WordRange first_key_range_;
 
   // The contenders, one for each key, in the order of their hashes.

@@ -16,6 +16,7 @@ step a_serial { BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT count(*) FROM t; }
 step a_one    { INSERT INTO t VALUES (1, 5); }
 step a_new    { INSERT INTO t VALUES (9, 5); }
 step a_keep   { INSERT INTO t VALUES (9, 8) ON CONFLICT DO NOTHING; }
+step a_move   { UPDATE t SET k = 9 WHERE k = 3; }
 step a_read   { SELECT string_agg(k || ':' || v, ' ' ORDER BY k) AS rows FROM t; }
 step a_commit { COMMIT; }
 
@@ -38,6 +39,7 @@ permutation b_begin b_new a_keep b_commit a_read
 permutation b_begin b_delete a_new b_commit a_read
 permutation b_begin b_add a_one b_commit a_read
 permutation a_begin a_one b_add a_commit a_read
+permutation b_begin b_new a_move b_commit a_read
 permutation b_begin b_compact a_one b_commit a_read
 
 # An old snapshot fails only over a key that another transaction has written.
@@ -47,4 +49,6 @@ permutation a_old b_new a_new a_commit a_read
 permutation a_old b_new b_compact a_new a_commit a_read
 permutation a_old b_one b_compact a_one a_commit a_read
 permutation a_old b_delete a_new a_read a_commit a_read
+permutation a_old b_new a_move a_commit a_read
+permutation a_old b_delete b_compact a_move a_read a_commit a_read
 permutation a_serial b_serial b_other b_commit a_new a_commit a_read
