@@ -75,7 +75,7 @@ FROM unnest(ARRAY[$$at::date = '2024-06-01'$$, $$date_trunc('day', at) > '2024-0
 SELECT explained('extract(year FROM at) = 2023', 'Segments Pruned') AS all_three;
 
 SELECT left(condition, 30) AS condition, explained(condition, 'Not Pushed Down') AS reason
-FROM unnest(ARRAY['k < random()', 't IS NULL', 'k = 0 OR k IN (SELECT k FROM h)',
+FROM unnest(ARRAY['k < random()', 't IS NULL', 'k > (SELECT min(k) FROM h WHERE h.k > t.k)',
                   'k' || repeat(' + k', 250) || ' = 0']) condition;
 SELECT count(*) FROM disagreements('k' || repeat(' + k', 150));
 
