@@ -175,22 +175,42 @@ codec_report_damage(void)
 					errmsg("a stored value of an olap table does not fit its column's type")));
 }
 
+/* The last eight bytes. A shorter text has some twice, or is filled up from `filler`. */
+static inline uint64
+last_word(OlapBytes text, uint64 filler)
+{
+	const uint8 *bytes = (const uint8 *) text.data;
+	uint64 word = filler;
+	uint32 halves[2];
+
+	if (text.size >= sizeof(word))
+		memcpy(&word, bytes + text.size - sizeof(word), sizeof(word));
+	else if (text.size >= sizeof(uint32))
+	{
+		memcpy(&halves[0], bytes, sizeof(uint32));
+		memcpy(&halves[1], bytes + text.size - sizeof(uint32), sizeof(uint32));
+		word = (uint64) halves[0] << 32 | halves[1];
+	}
+	else if (text.size > 0)
+		word = filler << 24 | bytes[0] << 16 | bytes[text.size / 2] << 8 | bytes[text.size - 1];
+	return word;
+}
+
 void
 codec_verify_text(OlapBytes text)
 {
 	const uint64 ones = UINT64CONST(0x0101010101010101);
 	uint64 suspect = 0;
 	uint64 word;
-	size_t done = 0;
 
 	/* A zero wraps around, so the bytes' high bits end up clear only for plain ASCII. */
-	for (; done + sizeof(word) <= text.size; done += sizeof(word))
+	for (size_t done = 0; done + sizeof(word) < text.size; done += sizeof(word))
 	{
 		memcpy(&word, text.data + done, sizeof(word));
 		suspect |= word | (word - ones);
 	}
-	for (; done < text.size; done++)
-		suspect |= (unsigned char) (text.data[done] | (text.data[done] - 1));
+	word = last_word(text, ones);
+	suspect |= word | (word - ones);
 	if ((suspect & (ones * HIGHBIT)) != 0)
 		pg_verifymbstr(text.data, (int) text.size, false);
 }

@@ -14,6 +14,9 @@
 #include "star/trees.h"
 #include "store/segments.h"
 
+/* Another core may have written the engine's rows, so they are fetched this far ahead. */
+#define VALUES_AHEAD 96
+
 /* Where one column of the engine's rows goes. */
 typedef struct OutputColumn
 {
@@ -220,23 +223,6 @@ fetch_batch(ForeignScanState *node)
 	return scan->rows_left > 0;
 }
 
-/* Texts lie scattered over their dictionaries, so each would be a cache miss. */
-static void
-prefetch_texts(const RunningScan *scan)
-{
-	const size_t rows_ahead = 2;
-	const OlapValue *row = scan->next_row + rows_ahead * (scan->output_count + scan->yields_ctid);
-
-	for (int i = 0; scan->rows_left > rows_ahead && i < scan->output_count; i++)
-	{
-		if (row[i].kind == OLAP_VALUE_BYTES)
-		{
-			__builtin_prefetch(row[i].data);
-			__builtin_prefetch(row[i].data + row[i].size);
-		}
-	}
-}
-
 /* Runs in the node's per-tuple memory, where the decoded values then live. */
 TupleTableSlot *
 iterate_scan(ForeignScanState *node)
@@ -246,12 +232,12 @@ iterate_scan(ForeignScanState *node)
 
 	if (scan->rows_left == 0 && !fetch_batch(node))
 		return slot;
-	prefetch_texts(scan);
 	for (int i = 0; i < scan->output_count; i++)
 	{
 		const OutputColumn *output = &scan->outputs[i];
 		int position = output->slot_position;
 
+		__builtin_prefetch(scan->next_row + VALUES_AHEAD);
 		slot->tts_values[position] =
 			codec_decode(&output->codec, scan->next_row++, &slot->tts_isnull[position]);
 	}

@@ -12,7 +12,12 @@ namespace olap {
 namespace {
 
 // What the workers gather between two hand-overs: enough that waking them costs little.
-constexpr int64_t kRoundBytes = int64_t{1} << 20;
+constexpr int64_t kRoundBytes = int64_t{4} << 20;
+
+size_t total_size(std::span<const std::string_view> texts) {
+  return std::transform_reduce(texts.begin(), texts.end(), size_t{0}, std::plus(),
+                               [](std::string_view text) { return text.size(); });
+}
 
 // The rows that one worker has ready.
 struct alignas(kCacheLineBytes) Output {
@@ -21,30 +26,46 @@ struct alignas(kCacheLineBytes) Output {
   Arena bytes;
   bool exhausted = false;
 
-  // The batch's bytes are borrowed. Returns the size of what was added.
-  size_t append(Batch& batch) {
-    const size_t columns = batch.shapes().size();
+  // Returns the size of what was added. The batch's bytes are copied if that is less than
+  // `copied_below`, and else borrowed.
+  size_t append(Batch& batch, size_t copied_below) {
+    const std::span<const Shape> shapes = batch.shapes();
+    const size_t size = size_of(batch);
     const size_t start = values.size();
-    values.resize(start + batch.size() * columns);
-    size_t size = batch.size() * std::max<size_t>(columns, 1) * sizeof(OlapValue);
-    for (size_t column = 0; column < columns; ++column) {
-      const Shape& shape = batch.shapes()[column];
-      const Vector vector = batch.values(static_cast<int>(column));
-      to_values(vector, shape, batch.size(), &values[start + column], columns);
-      for (uint32_t row = 0; shape.form == Form::kBytes && row < batch.size(); ++row) {
-        size += vector.bytes()[row].size();
+    values.resize(start + batch.size() * shapes.size());
+    for (size_t column = 0; column < shapes.size(); ++column) {
+      Vector vector = batch.values(static_cast<int>(column));
+      if (shapes[column].form == Form::kBytes && size < copied_below) {
+        vector.values = copy({vector.bytes(), batch.size()}, batch.arena());
       }
+      to_values(vector, shapes[column], batch.size(), &values[start + column], shapes.size());
     }
     rows += batch.size();
     return size;
   }
 
-  void own_bytes_from(size_t first_value) {
-    for (OlapValue& value : std::span(values).subspan(first_value)) {
-      if (value.kind == OLAP_VALUE_BYTES) {
-        value.data = bytes.copy(bytes_of(value)).data();
+  static size_t size_of(Batch& batch) {
+    size_t size = batch.size() * std::max<size_t>(batch.shapes().size(), 1) * sizeof(OlapValue);
+    for (int column = 0; column < std::ssize(batch.shapes()); ++column) {
+      if (batch.shapes()[column].form == Form::kBytes) {
+        size += total_size({batch.values(column).bytes(), batch.size()});
       }
     }
+    return size;
+  }
+
+  const std::string_view* copy(std::span<const std::string_view> texts, Arena& scratch) {
+    constexpr size_t kRowsAhead = 16;
+    auto* copies = scratch.allocate<std::string_view>(texts.size());
+    char* next = bytes.allocate_text(total_size(texts));
+    for (size_t row = 0; row < texts.size(); ++row) {
+      const std::string_view ahead = texts[std::min(row + kRowsAhead, texts.size() - 1)];
+      __builtin_prefetch(ahead.data());
+      __builtin_prefetch(ahead.data() + ahead.size());
+      copies[row] = {next, texts[row].size()};
+      next = std::ranges::copy(texts[row], next).out;
+    }
+    return copies;
   }
 };
 
@@ -64,7 +85,7 @@ class ResultStream {
     const int workers = static_cast<int>(outputs.size());
     if (!in_parallel || workers == 1) {
       for (int worker = 0; worker < workers; ++worker) {
-        while (take_batch(worker, outputs[worker]) > 0) {
+        while (take_batch(worker, outputs[worker], 0) > 0) {
           hand_over(outputs[worker]);
         }
       }
@@ -89,13 +110,13 @@ class ResultStream {
     }
   }
 
-  // A worker's last batch stays valid until the next round, so its bytes are never copied.
+  // Texts lie scattered over their dictionaries, and the workers gather them sooner than the
+  // backend would. A batch that fills the round by itself stays valid until the next, and is not
+  // copied.
   void gather(int worker, Output& output) {
-    for (size_t borrowed_from = 0; round_bytes_ < kRoundBytes;) {
-      output.own_bytes_from(borrowed_from);
-      borrowed_from = output.values.size();
+    while (round_bytes_ < kRoundBytes) {
       const size_t rows_before = output.rows;
-      const size_t size = take_batch(worker, output);
+      const size_t size = take_batch(worker, output, kRoundBytes);
       if (size == 0) {
         return;
       }
@@ -107,7 +128,7 @@ class ResultStream {
   }
 
   // Computes no row past the limit. Returns 0 if there is nothing more to take.
-  size_t take_batch(int worker, Output& output) {
+  size_t take_batch(int worker, Output& output, size_t copied_below) {
     Batch* batch = wanted_ > 0 && !output.exhausted ? root_.next(worker) : nullptr;
     const int64_t wanted = batch != nullptr ? wanted_.fetch_sub(batch->size()) : 0;
     if (wanted <= 0) {
@@ -119,7 +140,7 @@ class ResultStream {
       std::iota(first, first + wanted, 0);
       batch = &batch->subset({first, first + wanted});
     }
-    return output.append(*batch);
+    return output.append(*batch, copied_below);
   }
 
   void hand_over(Output& output) {

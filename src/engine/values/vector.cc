@@ -120,18 +120,23 @@ Positions positions_of(const uint8_t* flags, uint32_t size, Arena& arena) {
 
 void to_values(const Vector& vector, const Shape& shape, uint32_t size, OlapValue* out,
                size_t stride) {
-  for (uint32_t row = 0; row < size; ++row, out += stride) {
-    if (vector.is_null(row)) {
-      *out = OlapValue{};
-    } else if (shape.form == Form::kBytes) {
-      *out = bytes_value(vector.bytes()[row]);
-    } else if (shape.form == Form::kFloat) {
-      *out = OlapValue{};
-      out->kind = OLAP_VALUE_FLOAT;
-      out->real = vector.floats()[row];
-    } else {
-      *out = word_value(shape, vector.words()[row]);
+  const auto fill = [=](auto value_of) {
+    for (uint32_t row = 0; row < size; ++row) {
+      out[row * stride] = vector.is_null(row) ? OlapValue{} : value_of(row);
     }
+  };
+  if (shape.form == Form::kBytes) {
+    fill([=](uint32_t row) { return bytes_value(vector.bytes()[row]); });
+  } else if (shape.form == Form::kMixedDecimal) {
+    fill([&](uint32_t row) { return word_value(shape, vector.words()[row]); });
+  } else {
+    // The rest differ only in their eight bytes, be they a word or a float.
+    fill([=, pattern = word_value(shape, 0)](uint32_t row) {
+      OlapValue value = pattern;
+      std::memcpy(&value.integer, static_cast<const int64_t*>(vector.values) + row,
+                  sizeof(int64_t));
+      return value;
+    });
   }
 }
 
