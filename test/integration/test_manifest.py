@@ -88,3 +88,31 @@ def test_a_damaged_manifest_is_reported(db, listing, damage):
     db.execute(f"UPDATE {listing} SET {damage} WHERE floor > 0")
     with pytest.raises(psycopg.errors.DataCorrupted, match="segment list"):
         db.execute(TOTALS)
+
+
+def test_a_prepared_change_outlasts_manifests_on_a_standby_and_in_a_dump(new_cluster):
+    settings = {"max_prepared_transactions": "1"}
+    primary = new_cluster(settings)
+    db = primary.create_database("app")
+    db.execute("CREATE FOREIGN TABLE t (k int) SERVER olap")
+    listing = db.value("SELECT relname FROM pg_class WHERE relname ~ '^_olap_.*_segments$'")
+    standby = new_cluster(settings, primary=primary)
+    db.execute("BEGIN; INSERT INTO t VALUES (1000); SAVEPOINT s; INSERT INTO t VALUES (50000)")
+    db.execute("ROLLBACK TO s; PREPARE TRANSACTION 'slow'")
+    for _ in range(2):
+        insert_and_await_manifest(db, listing)
+    standby.wait_for_replay(primary)
+    replica = standby.connect("app")
+    assert replica.rows(TOTALS) == [(200, 200)]
+
+    replica.execute("SELECT pg_promote()")
+    replica.execute("COMMIT PREPARED 'slow'")
+    insert_and_await_manifest(replica, listing)
+    assert replica.rows(TOTALS) == [(301, 1300)]
+
+    dump = standby.run("pg_dump", database="app").stdout
+    db.execute("CREATE DATABASE restored")
+    primary.run("psql", "--set=ON_ERROR_STOP=1", database="restored", stdin=dump)
+    restored = primary.connect("restored")
+    insert_and_await_manifest(restored, listing)
+    assert restored.rows(TOTALS) == [(401, 1400)]
