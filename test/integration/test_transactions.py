@@ -133,9 +133,9 @@ def test_partitions_share_one_budget(new_cluster):
     """OLAP_ROWS=5000000 runs it on a gigabyte in 400 partitions."""
     rows = int(os.environ.get("OLAP_ROWS", "750000"))
     count = rows // 12500
-    # Without merges nothing is cached, and so no mapped file counts as the backend's memory.
+    # Without a cache, no mapped file counts as the backend's memory.
     settings = {"shared_buffers": "16MB", "olap.query_memory": "16MB", "olap.max_workers": 0}
-    cluster = new_cluster(settings)
+    cluster = new_cluster(settings | {"olap.cache_size": 0})
     db = cluster.create_database("app")
     db.execute("CREATE TABLE p (k int, pad text) PARTITION BY HASH (k)")
     for i in range(count):
@@ -145,11 +145,13 @@ def test_partitions_share_one_budget(new_cluster):
         )
     load = f"INSERT INTO p SELECT k, k || repeat('x', 200) FROM generate_series(1, {rows}) k"
     groups = "SELECT count(*), count(longest) FROM (SELECT max(pad) longest FROM p GROUP BY {}) s"
+    # 64 MB of it are the two settings, and the 32 MB of parts that a process may keep.
+    bound = 92 + count / 4
     for statement in (load, groups.format("k"), groups.format("-k")):
         with cluster.connect("app") as fresh:
             before = peak_memory_mb(fresh.info.backend_pid)
             cursor = fresh.execute(statement)
-            assert peak_memory_mb(fresh.info.backend_pid) - before < 60 + count / 4
+            assert peak_memory_mb(fresh.info.backend_pid) - before < bound
             assert cursor.rowcount == rows or cursor.fetchall() == [(rows, rows)]
             fresh.set("statement_timeout", "20ms")
             with pytest.raises(psycopg.errors.QueryCanceled):
