@@ -63,6 +63,28 @@ std::vector<std::string> spell_markers() {
           "{" + quoted + ":" + quoted + "}"};
 }
 
+// For a geometry and for a geography, it is a point in the field "wkb".
+bool is_marker_geometry(std::string_view object) {
+  static const std::vector<std::string> kPoints = [] {
+    std::vector<std::string> points;
+    for (const char* base64 :
+         {"AQEAACDmEAAAAAAA/IPXl8EAAAD8g9eXwQ==", "AQEAACDmEAAADCHn/f9/ZkAYQs77/39WQA=="}) {
+      points.insert(points.end(), {base64, to_bytea_text(require_base64(base64))});
+    }
+    return points;
+  }();
+  return object.find("\"wkb\"") != std::string_view::npos &&
+         std::ranges::any_of(kPoints, [&](const std::string& point) {
+           return object.find(point) != std::string_view::npos;
+         });
+}
+
+bool equals_byte(const Field& field, char byte) {
+  const std::optional<NumberText> number = NumberText::parse(field.text);
+  const std::optional<Scaled> whole = number ? scale_number(*number, 0) : std::nullopt;
+  return whole && whole->exact && whole->value == byte;
+}
+
 // Debezium has one unit for dates and one for intervals, but picks that of a time by its precision.
 TimeEncoding implied_encoding(const Field& number, const OlapStreamColumn& column) {
   const bool has_unit = column.time_unit != OLAP_TIME_UNIT_NONE;
@@ -104,6 +126,9 @@ bool is_unchanged_marker(const Field& field) {
   if (field.text.size() < kMarker.size() || field.text.size() > kLongestMarkerBytes) {
     return false;
   }
+  if (field.kind == Field::kObject && is_marker_geometry(field.text)) {
+    return true;
+  }
   if (field.kind == Field::kString) {
     const auto is_list = [](const std::string& marker) { return marker.starts_with('['); };
     const auto found = std::ranges::find(kMarkers, field.text);
@@ -117,8 +142,12 @@ bool is_unchanged_marker(const Field& field) {
 Field ConnectReader::read(const Field& field, const ConnectType& type,
                           const FieldConverter& converter) {
   if (field.kind == Field::kArray && converter.is_array()) {
+    const JsonNode array = json_->read_tree(field.json);
+    if (converter.is_number() && holds_marker_bytes(array, type, converter)) {
+      return {.kind = Field::kUnchanged, .text = {}, .json = {}};
+    }
     std::string literal;
-    write_array(json_->read_tree(field.json), type, converter, literal);
+    write_array(array, type, converter, literal);
     return make_field(Field::kString, literal);
   }
   if (converter.is_array()) {
@@ -130,6 +159,20 @@ Field ConnectReader::read(const Field& field, const ConnectType& type,
   return read_scalar(field, type, converter);
 }
 
+// Among floats and decimals, the marker's bytes are spelled as the elements are.
+bool ConnectReader::holds_marker_bytes(const JsonNode& array, const ConnectType& type,
+                                       const FieldConverter& converter) {
+  return std::ranges::equal(array.children, kMarker, [&](const JsonNode& element, char byte) {
+    return equals_byte(read_element(element, type, converter), byte);
+  });
+}
+
+Field ConnectReader::read_element(const JsonNode& element, const ConnectType& type,
+                                  const FieldConverter& converter) {
+  return element.is(Field::kObject) ? read_variable_decimal(element)
+                                    : read_scalar(element.value, type, converter);
+}
+
 void ConnectReader::write_array(const JsonNode& array, const ConnectType& type,
                                 const FieldConverter& converter, std::string& literal) {
   literal += '{';
@@ -138,10 +181,7 @@ void ConnectReader::write_array(const JsonNode& array, const ConnectType& type,
     if (element.is(Field::kArray)) {
       write_array(element, type, converter, literal);
     } else {
-      converter.write_element(element.is(Field::kObject)
-                                  ? read_variable_decimal(element)
-                                  : read_scalar(element.value, type, converter),
-                              literal);
+      converter.write_element(read_element(element, type, converter), literal);
     }
   }
   literal += '}';

@@ -41,6 +41,10 @@ class ConnectReader {
 
  private:
   Field read_scalar(const Field& field, const ConnectType& type, const FieldConverter& converter);
+  Field read_element(const JsonNode& element, const ConnectType& type,
+                     const FieldConverter& converter);
+  bool holds_marker_bytes(const JsonNode& array, const ConnectType& type,
+                          const FieldConverter& converter);
   void write_array(const JsonNode& array, const ConnectType& type, const FieldConverter& converter,
                    std::string& literal);
   Field read_variable_decimal(const JsonNode& object);

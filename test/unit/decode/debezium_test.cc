@@ -116,13 +116,27 @@ TEST(Debezium, WhatIsAmbiguousWithoutASchemaNeedsAnOption) {
 TEST(Debezium, UnchangedValuesInEachForm) {
   for (const char* marker :
        {R"("__debezium_unavailable_value")", R"("X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==")",
-        R"([ "__debezium_unavailable_value" ])",
+        R"([ "__debezium_unavailable_value" ])", R"(["b68a35a7-17ad-35b3-af2a-ae46edb4545a"])",
+        R"({"__debezium_unavailable_value": "__debezium_unavailable_value"})",
+        R"("{\"__debezium_unavailable_value\":\"__debezium_unavailable_value\"}")",
+        R"({"wkb": "AQEAACDmEAAAAAAA/IPXl8EAAAD8g9eXwQ==", "srid": 4326})",
         "[95,95,100,101,98,101,122,105,117,109,95,117,110,97,118,97,105,108,97,98,108,101,95,118,"
         "97,108,117,101]"}) {
     EXPECT_EQ(read(column(OLAP_TEXT), marker), "unchanged") << marker;
   }
   EXPECT_EQ(read(column(OLAP_TEXT), R"("__debezium_unavailable_values")"),
             "'__debezium_unavailable_values'");
+}
+
+TEST(Debezium, UnchangedArraysOfFractions) {
+  std::string numbers;
+  for (const char byte : std::string_view("__debezium_unavailable_value")) {
+    numbers += (numbers.empty() ? "[" : ",") + std::to_string(byte) + ".00";
+  }
+  for (const OlapType type : {OLAP_FLOAT64, OLAP_NUMERIC}) {
+    EXPECT_EQ(read(array_of(column(type)), numbers + "]"), "unchanged");
+    EXPECT_NE(read(array_of(column(type)), numbers + "1]"), "unchanged");
+  }
 }
 
 TEST(Debezium, AsAvro) {

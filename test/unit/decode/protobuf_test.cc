@@ -102,6 +102,15 @@ TEST(Protobuf, IndexesChooseTheMessageType) {
   expect_rejected(read_file(file, frame(1) + zigzag(1) + zigzag(2)), "indexes");
 }
 
+// A registry spells maps so if the schema came from generated code.
+TEST(Protobuf, IndexesCountAMapEntryThatIsWrittenOut) {
+  const std::string file =
+      "syntax = 'proto3'; message B { repeated MEntry m = 1; "
+      "message MEntry { option map_entry = true; int32 key = 1; int32 value = 2; } "
+      "message C { int32 c = 1; } }";
+  EXPECT_EQ(read_file(file, frame(1) + zigzag(2) + zigzag(0) + zigzag(1)), R"('{"c":0}')");
+}
+
 TEST(Protobuf, AFieldOfAnotherTypeIsNotTakenForZero) {
   expect_rejected(read("int32 a = 1;", proto_text(1, "x")), "\"a\" does not have the type");
   EXPECT_EQ(read("int32 a = 1;", proto_number(1, int64_t{1} << 32)), R"('{"a":4294967296}')");
