@@ -156,6 +156,7 @@ read_partition(PartitionState *partition, const Row *row, ItemPointerData place)
 	partition->witness.offset = Max(get_integer(row, OFFSETS_WITNESS_OFFSET, -1), OLAP_NO_OFFSET);
 	partition->witness.hash = get_integer(row, OFFSETS_WITNESS_HASH, 0);
 	partition->witness.horizon = get_integer(row, OFFSETS_WITNESS_HORIZON, 0);
+	partition->cut = get_integer(row, OFFSETS_CUT, 0);
 	partition->row = place;
 }
 
@@ -240,6 +241,7 @@ write_partition(Relation store, const PartitionState *partition)
 	set(&row, OFFSETS_WITNESS_OFFSET, Int64GetDatum(partition->witness.offset), true);
 	set(&row, OFFSETS_WITNESS_HASH, Int64GetDatum(partition->witness.hash), true);
 	set(&row, OFFSETS_WITNESS_HORIZON, Int64GetDatum(partition->witness.horizon), true);
+	set(&row, OFFSETS_CUT, Int64GetDatum(partition->cut), true);
 	write_row(store, partition->row, &row);
 }
 

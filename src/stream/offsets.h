@@ -18,6 +18,7 @@ typedef struct PartitionState
 	int64 skipped;
 	int64 log; /* see stream_state_log() */
 	OlapWitness witness;
+	int64 cut; /* messages before it may have rows under an earlier `log` */
 
 	ItemPointerData row; /* invalid until it is stored */
 	bool changed;

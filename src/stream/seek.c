@@ -106,15 +106,54 @@ offset_in(const Seek *seek, const OlapLog *log)
 	return seek->offset;
 }
 
-static void
-move(Seek *seek, const Table *table, StreamState *state, const OlapLog *log)
+/* What a replaced log has kept of the old one is no later than the old one's horizon. */
+static int64
+find_cut(OlapConsumerOptions options, const PartitionState *old)
 {
-	if (log->is_another)
-		stream_state_forget(table, state, log->partition);
+	options.position_count = 0;
+	options.start = OLAP_START_AT_TIME;
+	options.start_time = Min(old->witness.horizon, PG_INT64_MAX - 1) + 1;
 
+	OlapLogs logs = inspect(&options);
+
+	if (old->partition >= logs.count)
+		return 0;
+	return Min(logs.items[old->partition].at_time, old->witness.offset + 1);
+}
+
+/* Times can mislead, so one who names both the partition and the offset is believed. */
+static void
+respect_cut(const Seek *seek, PartitionState *partition)
+{
+	if (partition->next_offset >= partition->cut)
+		return;
+	if (seek->partition == ALL_PARTITIONS || seek->offset == OLAP_NO_OFFSET)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("partition %d seems to have been truncated at offset " INT64_FORMAT
+					   ", and the rows before that would be doubled",
+					   partition->partition, partition->cut),
+				errhint("Seek to that offset. If earlier messages are not in the table, give both "
+						"the partition and the offset of the first."));
+	partition->cut = partition->next_offset;
+}
+
+static void
+move(Seek *seek, const Table *table, StreamState *state, const OlapConsumerOptions *options,
+	 const OlapLog *log)
+{
 	PartitionState *partition = stream_state_partition(state, log->partition);
 
+	if (log->is_another)
+	{
+		int64 cut = find_cut(*options, partition);
+
+		stream_state_forget(table, state, log->partition);
+		partition = stream_state_partition(state, log->partition);
+		partition->cut = cut;
+	}
 	partition->next_offset = offset_in(seek, log);
+	if (table->key == NULL)
+		respect_cut(seek, partition);
 	partition->end_offset = log->end;
 	partition->last_time = DT_NOBEGIN;
 	partition->changed = true;
@@ -146,7 +185,7 @@ seek_stream(void *argument, Relation relation, const Table *table, StreamState *
 	for (int i = 0; i < logs.count; i++)
 	{
 		if (moves_all ? olap_partition_set_has(options.partitions, i) : i == seek->partition)
-			move(seek, table, state, &logs.items[i]);
+			move(seek, table, state, &options, &logs.items[i]);
 	}
 	for (int i = logs.count; i < state->partition_limit; i++)
 		stream_state_forget(table, state, i);

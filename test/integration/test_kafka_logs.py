@@ -1,5 +1,6 @@
 """Against Apache Kafka: what happens to a topic's logs never loses or repeats a row in silence."""
 
+import psycopg
 import pytest
 
 from harness import wait_until
@@ -167,6 +168,21 @@ def test_a_recreated_topic_with_a_gap_where_reading_stopped(kafka, db, ev):
     assert "read at offset 99" in wait_for_stop(db)
 
 
+def test_a_recreated_topic_of_which_nothing_was_read(kafka, db):
+    kafka.create_topic("ev")
+    kafka.produce("ev", events(1, 10))
+    create_stream(db, kafka, options="start_from 'latest'")
+    assert count_once(db) == 0
+    db.execute("SELECT olap.pause_stream('ev')")
+    kafka.delete_topics()
+    kafka.create_topic("ev")
+    kafka.produce("ev", events(11, 40))
+    db.execute("SELECT olap.resume_stream('ev')")
+    assert "recreated or truncated" in wait_for_stop(db)
+    db.execute("SELECT olap.seek_stream('ev', 'earliest')")
+    assert count_once(db) == 30
+
+
 def test_a_seek_notices_by_itself_that_the_topic_is_another(kafka, db):
     kafka.create_topic("ev", 3)
     kafka.produce("ev", events(1, 100))
@@ -215,5 +231,12 @@ def test_an_outage_with_a_restart_in_it_and_a_log_that_lost_its_end(kafka, new_c
     assert count_once(db, "other") == 200
     db.execute("SELECT olap.resume_stream('ev')")
     assert "recreated or truncated" in wait_for_stop(db)
-    db.execute("SELECT olap.seek_stream('ev', 80)")
+    for _ in range(2):
+        for position in ("earliest", "79", "2000-01-01"):
+            with pytest.raises(psycopg.Error, match="truncated at offset 80"):
+                db.execute("SELECT olap.seek_stream('ev', %s)", [position])
+        db.execute("SELECT olap.seek_stream('ev', 80)")
+        assert count_once(db) == 200
+    db.execute("DELETE FROM ev WHERE id <= 80")
+    db.execute("SELECT olap.seek_stream('ev', 0, 0)")
     assert count_once(db) == 200

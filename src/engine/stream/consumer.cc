@@ -87,6 +87,7 @@ OlapOffer OlapConsumer::offer() {
   if (!check_.poll()) {
     return {};
   }
+  adopt_witnesses();
   if (!check_.failed().empty()) {
     refuse_replaced_log(*check_.failed().begin());
   }
@@ -99,7 +100,9 @@ void OlapConsumer::begin_offer() {
   for (auto& [number, partition] : partitions_) {
     const bool is_doubted = partition.next != partition.taken && partition.checked_doubts < doubts_;
     partition.offered = partition.next;
-    if (partition.fetching && (checks_all || is_doubted)) {
+    if (partition.skipped_to != OLAP_NO_OFFSET) {
+      check_.start_search(number);
+    } else if (partition.fetching && (checks_all || is_doubted)) {
       partition.checked_doubts = doubts_;
       check_.start(number, partition.witness);
     }
@@ -109,6 +112,18 @@ void OlapConsumer::begin_offer() {
   }
   offered_ = messages_.size();
   was_full_ = source_->is_full();
+}
+
+// Without one, the same offsets would be skipped in a log that replaces this one.
+void OlapConsumer::adopt_witnesses() {
+  for (const auto& [number, seen] : check_.take_found()) {
+    Partition& partition = partitions_[number];
+    if (seen.offset != OLAP_NO_OFFSET && seen.offset < partition.skipped_to) {
+      partition.witness = {seen.offset, seen.hash, std::max(seen.timestamp, kafka_time_now())};
+      partition.taken_end = OLAP_NO_OFFSET;  // so that the next batch stores it
+    }
+    partition.skipped_to = OLAP_NO_OFFSET;
+  }
 }
 
 void OlapConsumer::refuse_replaced_log(int32_t number) {
@@ -247,6 +262,9 @@ void OlapConsumer::follow(const LogExtent& log, OlapStart start) {
       on_out_of_range(log.partition);
     } else {
       source_->fetch_from(log.partition, partition.next);
+      if (partition.witness.offset == OLAP_NO_OFFSET && partition.next > log.begin) {
+        partition.skipped_to = partition.next;
+      }
     }
     partition.fetching = true;
   }

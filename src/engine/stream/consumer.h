@@ -34,6 +34,7 @@ struct OlapConsumer final : private olap::MessageSink {
     OlapWitness witness = {OLAP_NO_OFFSET, 0, -1};
     uint64_t checked_doubts = 0;  // `doubts_` when its last check began
     bool fetching = false;
+    int64_t skipped_to = OLAP_NO_OFFSET;  // until a skipped message has been sought as its witness
     const OlapMessage* last_taken = nullptr;  // during take()
   };
 
@@ -50,6 +51,7 @@ struct OlapConsumer final : private olap::MessageSink {
 
   void receive(Clock::time_point now);
   void begin_offer();
+  void adopt_witnesses();
   void refuse_replaced_log(int32_t number);
   void note_taken_messages(size_t count);
   void request_survey_if_due(Clock::time_point now);

@@ -20,6 +20,11 @@ void LogCheck::start(int32_t partition, const OlapWitness& witness) {
   }
 }
 
+void LogCheck::start_search(int32_t partition) {
+  source_->request_sighting(partition, kLogBegin);
+  running_[partition] = {{OLAP_NO_OFFSET, 0, -1}};
+}
+
 bool LogCheck::poll() {
   for (auto entry = running_.begin(); entry != running_.end();) {
     const std::optional<Sighting> seen = source_->take_sighting(entry->first);
@@ -31,6 +36,10 @@ bool LogCheck::poll() {
 
 bool LogCheck::judge(int32_t partition, Check& check, const Sighting& seen) {
   const OlapWitness& witness = check.witness;
+  if (witness.offset == OLAP_NO_OFFSET) {
+    found_[partition] = seen;
+    return true;
+  }
   if (seen.offset != witness.offset && !check.witness_is_gone) {
     check.witness_is_gone = true;
     source_->request_sighting(partition, kLogBegin);

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "engine/stream/message_source.h"
 
@@ -19,11 +20,14 @@ class LogCheck {
 
   // For a partition that exists and is not being checked. Without a witness, it passes.
   void start(int32_t partition, const OlapWitness& witness);
+  // Instead, for one without a witness: finds its first message, to serve as one.
+  void start_search(int32_t partition);
   // Reads the answers that have come. True if no check is left.
   bool poll();
 
   [[nodiscard]] bool is_running() const { return !running_.empty(); }
   [[nodiscard]] const std::set<int32_t>& failed() const { return failed_; }
+  std::map<int32_t, Sighting> take_found() { return std::exchange(found_, {}); }
 
  private:
   struct Check {
@@ -37,6 +41,7 @@ class LogCheck {
   MessageSource* source_;
   std::map<int32_t, Check> running_;
   std::set<int32_t> failed_;
+  std::map<int32_t, Sighting> found_;
 };
 
 }  // namespace olap
