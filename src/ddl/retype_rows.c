@@ -22,6 +22,7 @@ struct SavedRows
 	TupleDesc hidden; /* NULL if the table had no hidden column */
 	int64 row_count;
 	int64 truncation;
+	SourceLog source_log;
 };
 
 typedef struct Saving
@@ -131,6 +132,7 @@ create_saved_rows(const Table *table)
 
 	saved->tuples = tuplestore_begin_heap(false, false, work_mem);
 	saved->truncation = truncation_read(table);
+	saved->source_log = source_log_read(table);
 	if (table->stored.column_count == table->engine.column_count)
 		return saved;
 	saved->hidden = CreateTemplateTupleDesc(HIDDEN_COLUMNS);
@@ -224,6 +226,7 @@ saved_rows_write(SavedRows *saved, Relation relation, TupleTableSlot *row, int c
 	}
 	writer_finish(writer);
 	truncation_store(table, saved->truncation);
+	source_log_store(table, saved->source_log);
 	CommandCounterIncrement();
 	require_all_rows(table, saved->row_count);
 	ExecDropSingleTupleTableSlot(hidden);

@@ -180,28 +180,62 @@ have_same_key(const KeyTerms *key, const OlapValue *left, const OlapValue *right
 	return true;
 }
 
+/* The log position of the stored deletion of the row's key, or PG_INT64_MIN. */
+static int64
+find_deletion(Writer *writer, const OlapValue *row)
+{
+	if (key_terms_find_null(writer->upserter.key, row, false) >= 0)
+		return PG_INT64_MIN;
+
+	uint32 hash = key_terms_hash(writer->upserter.key, row);
+	TombstoneScan *scan = tombstones_open(writer->table);
+	Tombstone found;
+	int64 position = PG_INT64_MIN;
+
+	tombstones_seek(scan, hash);
+	while (tombstones_next(scan, &found) && found.hash == hash)
+	{
+		const OlapValue *log = &found.row[writer->table->hidden[HIDDEN_LOG_POSITION]];
+
+		if (log->kind != OLAP_VALUE_NULL && have_same_key(writer->upserter.key, row, found.row))
+			position = Max(position, log->integer);
+	}
+	tombstones_close(scan);
+	return position;
+}
+
 bool
 writer_deleted_after(Writer *writer, const Datum *values, const bool *nulls, int64 position)
 {
 	writer_flush(writer);
 
-	const OlapValue *row = encode_terms(writer, values, nulls);
-	uint32 hash = key_terms_hash(writer->upserter.key, row);
-	TombstoneScan *scan = tombstones_open(writer->table);
-	Tombstone found;
-	bool is_deleted = false;
+	bool is_deleted = find_deletion(writer, encode_terms(writer, values, nulls)) > position;
 
-	tombstones_seek(scan, hash);
-	while (!is_deleted && tombstones_next(scan, &found) && found.hash == hash)
-	{
-		const OlapValue *log = &found.row[writer->table->hidden[HIDDEN_LOG_POSITION]];
-
-		is_deleted = log->kind != OLAP_VALUE_NULL && log->integer > position &&
-					 have_same_key(writer->upserter.key, row, found.row);
-	}
-	tombstones_close(scan);
 	MemoryContextReset(writer->scratch);
 	return is_deleted;
+}
+
+void
+writer_store_changes(Writer *writer)
+{
+	writer_flush(writer);
+}
+
+bool
+writer_changed_after(Writer *writer, const Datum *values, const bool *nulls, int64 position)
+{
+	writer_buffer_batch(writer);
+
+	OlapValue *row = encode_terms(writer, values, nulls);
+	bool is_changed = find_deletion(writer, row) > position;
+
+	if (!is_changed && key_terms_find_null(writer->upserter.key, row, false) < 0)
+	{
+		set_hash(writer, row, false);
+		is_changed = upsert_find_position(&writer->upserter, row) > position;
+	}
+	MemoryContextReset(writer->scratch);
+	return is_changed;
 }
 
 int64

@@ -286,3 +286,39 @@ truncation_store(const Table *table, int64 log_position)
 						varlena_from_bytes((OlapBytes){"", 0}), GetCurrentCommandId(true));
 	table_close(store, NoLock);
 }
+
+SourceLog
+source_log_read(const Table *table)
+{
+	Relation store = store_open(table, STORE_CHUNKS, AccessShareLock);
+	SysScanDesc scan = store_scan(store, SnapshotSelf, (int64[]){CHUNKS_SOURCE_LOG_KEY}, 1);
+	HeapTuple tuple = systable_getnext(scan);
+	SourceLog log = {0};
+
+	if (tuple != NULL)
+	{
+		bool isnull;
+		bytea *data =
+			DatumGetByteaPP(heap_getattr(tuple, CHUNK_DATA + 1, RelationGetDescr(store), &isnull));
+
+		if (VARSIZE_ANY_EXHDR(data) != sizeof(log))
+			codec_report_damage();
+		memcpy(&log, VARDATA_ANY(data), sizeof(log));
+	}
+	systable_endscan(scan);
+	table_close(store, NoLock);
+	return log;
+}
+
+void
+source_log_store(const Table *table, SourceLog log)
+{
+	Relation store = store_open(table, STORE_CHUNKS, RowExclusiveLock);
+
+	delete_numbered(store, CHUNKS_SOURCE_LOG_KEY, 0);
+	if (log.latest_time != 0)
+		insert_numbered(store, CHUNKS_SOURCE_LOG_KEY, 0,
+						varlena_from_bytes((OlapBytes){(const char *) &log, sizeof(log)}),
+						GetCurrentCommandId(true));
+	table_close(store, NoLock);
+}

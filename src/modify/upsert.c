@@ -296,10 +296,12 @@ decode_row(const Upserter *upserter, const OlapValue *row, Datum *values, bool *
 	}
 }
 
-bool
-upsert_find(const Upserter *upserter, const OlapValue *row, Datum *values, bool *nulls)
+static bool
+find_row(const Upserter *upserter, const OlapValue *row, Datum *values, bool *nulls,
+		 int64 *position)
 {
 	Contest *contest = begin_contest(upserter, false);
+	int log = upserter->key->table->hidden[HIDDEN_LOG_POSITION];
 	OlapError error;
 
 	job_start(contest->job, olap_key_find_start(&contest->table, upserter->buffer, row, &error),
@@ -309,10 +311,27 @@ upsert_find(const Upserter *upserter, const OlapValue *row, Datum *values, bool 
 
 	if (found != NULL && values != NULL)
 		decode_row(upserter, found->values, values, nulls);
+	if (found != NULL && position != NULL && found->values[log].kind != OLAP_VALUE_NULL)
+		*position = found->values[log].integer;
 	/* Destroying a job that has not ended would cost an exception. */
 	job_next_rows(contest->job);
 	end_contest(contest);
 	return found != NULL;
+}
+
+bool
+upsert_find(const Upserter *upserter, const OlapValue *row, Datum *values, bool *nulls)
+{
+	return find_row(upserter, row, values, nulls, NULL);
+}
+
+int64
+upsert_find_position(const Upserter *upserter, const OlapValue *row)
+{
+	int64 position = PG_INT64_MIN;
+
+	find_row(upserter, row, NULL, NULL, &position);
+	return position;
 }
 
 void

@@ -32,6 +32,8 @@ extern void upsert_store(UpsertOutcome *outcome);
  * are not NULL, fills the arrays by attribute number less one, in the current memory context.
  */
 extern bool upsert_find(const Upserter *upserter, const OlapValue *row, Datum *values, bool *nulls);
+/* The log position of that row, or PG_INT64_MIN. */
+extern int64 upsert_find_position(const Upserter *upserter, const OlapValue *row);
 
 /* Deletes the stored rows whose log position is not above the limit, or is unknown. */
 extern void upsert_delete_up_to(const Upserter *upserter, int64 limit);

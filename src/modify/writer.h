@@ -66,6 +66,13 @@ extern bool writer_truncated_after(const Writer *writer, int64 position);
 /* The same for a deletion of this key. Needs the writer's own subtransaction. */
 extern bool writer_deleted_after(Writer *writer, const Datum *values, const bool *nulls,
 								 int64 position);
+/*
+ * The same for any change of this key. It misses deletions that have come since
+ * writer_store_changes(), which needs the writer's own subtransaction.
+ */
+extern bool writer_changed_after(Writer *writer, const Datum *values, const bool *nulls,
+								 int64 position);
+extern void writer_store_changes(Writer *writer);
 
 /*
  * A number between the HIDDEN_ARRIVAL of the rows so far and that of all later ones. A row that is

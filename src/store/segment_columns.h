@@ -34,6 +34,7 @@ typedef enum ChunkColumn
 #define CHUNKS_BATCH_RANGES_KEY (-3)
 #define CHUNKS_TOMBSTONES_KEY (-4)
 #define CHUNKS_TRUNCATION_KEY (-5)
+#define CHUNKS_SOURCE_LOG_KEY (-6)
 
 /* Names the stores' version and the encoding of their text, which a restore cannot convert. */
 extern char *segment_list_signature(void);

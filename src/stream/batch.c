@@ -75,15 +75,20 @@ stop_at(const Batch *batch, const OlapMessage *bad, const char *reason)
 						  pstrdup(reason));
 }
 
-size_t
-batch_insert(const Batch *batch)
+bool
+batch_insert(const Batch *batch, size_t *consumed)
 {
+	*consumed = 0;
 	if (batch->count == 0)
-		return 0;
+		return true;
 
-	Replay *replay = replay_begin(batch->table, batch->state, batch->messages, batch->count);
 	Ingestion *ingestion = ingestion_begin(batch->relation, batch->table, batch->config,
 										   batch->messages, batch->count);
+
+	if (ingestion == NULL)
+		return false;
+
+	Replay *replay = replay_begin(batch->table, batch->state, batch->messages, batch->count);
 	Slice *slice = palloc0(sizeof(Slice));
 	size_t done = 0;
 
@@ -102,7 +107,8 @@ batch_insert(const Batch *batch)
 			 GetCurrentTimestamp() < batch->deadline);
 	ingestion_finish(ingestion);
 	replay_finish(replay, batch->relation, done);
-	return done;
+	*consumed = done;
+	return true;
 }
 
 void

@@ -16,10 +16,11 @@ typedef struct Batch
 } Batch;
 
 /*
- * Returns how many of the messages it has dealt with. It ends early after the deadline, or before a
- * bad message that it may not set aside, and then stops the stream.
+ * Tells how many of the messages it has dealt with. It ends early after the deadline, or before a
+ * bad message that it may not set aside, and then stops the stream. False, with nothing done, while
+ * a schema is on its way.
  */
-extern size_t batch_insert(const Batch *batch);
+extern bool batch_insert(const Batch *batch, size_t *consumed);
 
 /* Raises an error unless the advances start at the stored offsets. */
 extern void batch_advance(StreamState *state, OlapAdvances advances);

@@ -16,8 +16,13 @@ extern Changes *changes_begin(Relation relation, const Table *table, Writer *wri
 extern bool changes_read(Changes *changes, const OlapDecodedMessage *event, Datum *values,
 						 bool *nulls, bool *given);
 
-/* The next two need the writer's own subtransaction. */
+/* The others need the writer's own subtransaction. */
+
+/* How many of the events may be read before the next call. It ends before a truncate. */
+extern size_t changes_begin_run(Changes *changes, const OlapDecodedMessage *events, size_t count);
 
 /* Whether the last event read has failed only for want of a row that a later event has deleted. */
 extern bool changes_failure_is_moot(Changes *changes, const OlapDecodedMessage *event);
-extern void changes_truncate(Changes *changes, const OlapDecodedMessage *event);
+/* Returns why it must be rejected, or NULL. */
+extern const char *changes_truncate(Changes *changes, const OlapDecodedMessage *event);
+extern void changes_finish(Changes *changes);

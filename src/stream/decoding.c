@@ -13,8 +13,10 @@
 #include "stream/decoder_options.h"
 #include "stream/decoding.h"
 
-/* How long a new schema may hold up a worker's other streams. After that its stream retries. */
+/* How long a new schema may hold up a worker's other streams. */
 #define WORKER_PATIENCE_MS 100
+/* How long its own stream waits for it before that counts as a failure. */
+#define STREAM_PATIENCE_MS 2000
 #define SCHEMA_POLL_MICROS 1000
 
 typedef struct DecodedColumn
@@ -99,7 +101,7 @@ decoding_create(Relation relation, const Table *table, const StreamConfig *confi
 	return decoding;
 }
 
-void
+bool
 decoding_look_ahead(Decoding *decoding, const OlapMessage *messages, size_t count)
 {
 	int64 patience = IsBackgroundWorker ? WORKER_PATIENCE_MS : PG_INT64_MAX;
@@ -112,6 +114,7 @@ decoding_look_ahead(Decoding *decoding, const OlapMessage *messages, size_t coun
 		CHECK_FOR_INTERRUPTS();
 		pg_usleep(SCHEMA_POLL_MICROS);
 	}
+	return !olap_decoder_awaits_schemas(decoding->decoder, STREAM_PATIENCE_MS);
 }
 
 void

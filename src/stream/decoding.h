@@ -9,8 +9,11 @@ typedef struct Decoding Decoding;
 /* Times that name no zone are read in the present TimeZone. */
 extern Decoding *decoding_create(Relation relation, const Table *table, const StreamConfig *config);
 
-/* Fetches the schemas of many slices of messages at once. A worker waits only briefly. */
-extern void decoding_look_ahead(Decoding *decoding, const OlapMessage *messages, size_t count);
+/*
+ * Fetches the schemas of many slices of messages at once. A worker waits only briefly, and gets
+ * false if one may still come soon.
+ */
+extern bool decoding_look_ahead(Decoding *decoding, const OlapMessage *messages, size_t count);
 
 /* The results are valid until the next call. Raises an error if a schema has not arrived. */
 extern void decoding_run(Decoding *decoding, const OlapMessage *messages, size_t count,

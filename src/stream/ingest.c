@@ -168,18 +168,32 @@ append_settled_rows(Ingestion *ingestion)
 	}
 }
 
-/* A truncate needs the writer's own subtransaction, so it divides the slice. */
+static void
+apply_truncate(Ingestion *ingestion, size_t number)
+{
+	reserve_arrival(ingestion, number);
+
+	const char *reason = changes_truncate(ingestion->changes, &ingestion->decoded[number]);
+
+	if (reason != NULL)
+		refuse(ingestion, number, reason);
+}
+
+/* What needs the writer's own subtransaction divides the slice. */
 static void
 apply_changes(Ingestion *ingestion, const RowSource *source)
 {
-	for (size_t start = 0, end = 0; start < ingestion->slice->count; start = ++end)
+	for (size_t start = 0; start < ingestion->slice->count;)
 	{
-		while (end < ingestion->slice->count && ingestion->decoded[end].outcome != OLAP_REMOVES_ALL)
-			end++;
+		size_t count = changes_begin_run(ingestion->changes, &ingestion->decoded[start],
+										 ingestion->slice->count - start);
+
 		ingestion->loaded_from = start;
-		loader_insert(ingestion->loader, source, end - start);
-		if (end < ingestion->slice->count)
-			changes_truncate(ingestion->changes, &ingestion->decoded[end]);
+		if (count > 0)
+			loader_insert(ingestion->loader, source, count);
+		else
+			apply_truncate(ingestion, start);
+		start += Max(count, 1);
 	}
 }
 
@@ -208,7 +222,8 @@ ingestion_begin(Relation relation, const Table *table, const StreamConfig *confi
 
 	ingestion->table = table;
 	ingestion->decoding = decoding_create(relation, table, config);
-	decoding_look_ahead(ingestion->decoding, messages, count);
+	if (!decoding_look_ahead(ingestion->decoding, messages, count))
+		return NULL;
 	ingestion->loader = loader_begin(relation);
 	ingestion->batch_ranges = batch_ranges_read(table);
 	ingestion->changes =
@@ -246,6 +261,8 @@ ingestion_run(Ingestion *ingestion, Slice *slice)
 void
 ingestion_finish(Ingestion *ingestion)
 {
+	if (ingestion->changes != NULL)
+		changes_finish(ingestion->changes);
 	loader_finish(ingestion->loader);
 	MemoryContextDelete(ingestion->slice_memory);
 }

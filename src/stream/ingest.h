@@ -24,7 +24,10 @@ typedef struct Slice
 
 typedef struct Ingestion Ingestion;
 
-/* As the table's owner, and in its time zone. The messages are those that will come, if known. */
+/*
+ * As the table's owner, and in its time zone. The messages are those that will come, if known.
+ * NULL if they have to wait for a schema.
+ */
 extern Ingestion *ingestion_begin(Relation relation, const Table *table, const StreamConfig *config,
 								  const OlapMessage *messages, size_t count);
 extern void ingestion_run(Ingestion *ingestion, Slice *slice);

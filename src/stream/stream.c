@@ -71,7 +71,7 @@ stream_adopt_topic(const Table *table, const StreamConfig *config, StreamState *
 	stream_state_set_topic(table, state, config->consumer.topic);
 }
 
-static void
+static bool
 flush(Stream *stream, Batch *batch, StreamStep *step)
 {
 	StreamState *state = batch->state;
@@ -79,7 +79,8 @@ flush(Stream *stream, Batch *batch, StreamStep *step)
 	OlapError error;
 
 	batch->messages = stream_offer(stream).messages;
-	step->consumed = batch_insert(batch);
+	if (!batch_insert(batch, &step->consumed))
+		return false;
 	if (!olap_consumer_take(stream->consumer, step->consumed, &advances, &error))
 		raise_engine_error(&error);
 	batch_advance(state, advances);
@@ -87,6 +88,7 @@ flush(Stream *stream, Batch *batch, StreamStep *step)
 		stream_state_set_stop(state, pstrdup(stream->status.fault), NULL);
 	if (may_fetch(state) == stream->halted)
 		stream_close(stream);
+	return true;
 }
 
 bool
@@ -111,9 +113,11 @@ stream_step(Stream *stream, Relation relation, const Table *table, StreamStep *s
 		stream->signature = MemoryContextStrdup(TopMemoryContext, signature);
 		open_consumer(stream, config, state, step->paced);
 	}
-	else if (step->flush)
-		flush(stream, &(Batch){relation, table, config, state, NULL, step->count, step->deadline},
-			  step);
+	else if (step->flush &&
+			 !flush(stream,
+					&(Batch){relation, table, config, state, NULL, step->count, step->deadline},
+					step))
+		return false;
 	stream_state_write(table, state);
 	return true;
 }

@@ -29,7 +29,7 @@ typedef struct StreamStep
 /*
  * Opens, reopens or closes the consumer as the table now asks, and inserts what was offered. Runs
  * as the table's owner, under a RowExclusiveLock. Unless the transaction commits, close the stream.
- * False if another transaction is changing the stream's state.
+ * False if another transaction is changing the stream's state, or a schema is on its way.
  */
 extern bool stream_step(Stream *stream, Relation relation, const Table *table, StreamStep *step);
 

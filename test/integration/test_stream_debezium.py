@@ -6,8 +6,10 @@ import random
 from decimal import Decimal
 from typing import Any
 
+import pytest
+
 from harness import wait_until
-from kafka.streams import catch_up, create_stream, status
+from kafka.streams import catch_up, create_stream, status, wait_for_stop
 
 KEYED = "format 'debezium', primary_key 'id'"
 UNCHANGED = "__debezium_unavailable_value"
@@ -23,6 +25,11 @@ def event(op: str, lsn: int | None, **row: object) -> dict[str, Any]:
         "op": op,
         "ts_ms": 10**12 - (lsn or 0),
     }
+
+
+def at(minute: int, op: str, lsn: int, **row: object) -> dict[str, Any]:
+    """An event that the source committed at that time."""
+    return event(op, lsn, **row) | {"source": {"lsn": lsn, "ts_ms": 10**12 + minute * 60_000}}
 
 
 def test_a_random_history_with_repeats_gives_the_sources_rows(db, broker):
@@ -52,6 +59,46 @@ def test_a_random_history_with_repeats_gives_the_sources_rows(db, broker):
         catch_up(db)
         db.execute("SELECT olap.seal('ev')")
     assert db.rows(ROWS) == sorted(source.values())
+
+
+@pytest.mark.parametrize("same_batch", [False, True])
+@pytest.mark.parametrize(("old", "new"), ["uu", "ud", "dc", "tc", "tr", "ut"])
+def test_a_log_that_starts_afresh_stops_the_stream(db, broker, old, new, same_batch):
+    broker.create_topic("ev")
+    broker.produce("ev", [at(1, "c", 900, id=1, v=1), at(2, old, 910, id=1, v=2)])
+    if not same_batch:
+        create_stream(db, broker, options=KEYED)
+        catch_up(db)
+        db.execute("ALTER FOREIGN TABLE ev ALTER v TYPE bigint")
+    unopposed = [] if old == "t" else [at(9, "c", 10, id=2, v=1)]
+    broker.produce("ev", [*unopposed, at(9, new, 20, id=1, v=3)])
+    if same_batch:
+        create_stream(db, broker, options=KEYED)
+    assert "started afresh; TRUNCATE" in wait_for_stop(db)
+    assert status(db, "next_offset") == 2 + len(unopposed)
+
+    db.execute("TRUNCATE ev")
+    db.execute("SELECT olap.resume_stream('ev')")
+    broker.produce("ev", [at(10, "r", 30, id=1, v=4), at(11, "u", 40, id=1, v=5)])
+    catch_up(db)
+    assert db.rows(ROWS) == [(1, 5)]
+
+
+def test_a_long_transaction_and_its_repeats_are_not_a_new_log(db, broker):
+    history = [
+        at(1, "c", 10, id=1, v=1),
+        at(2, "c", 50, id=2, v=1),
+        at(9, "u", 20, id=1, v=2),
+        at(9, "u", 30, id=1, v=3),
+        at(9, "c", 35, id=3, v=1),
+        at(9, "d", 40, id=3),
+    ]
+    broker.create_topic("ev")
+    create_stream(db, broker, options=KEYED)
+    for events in (history + history[2:3], history, [at(10, "u", 60, id=2, v=1), *history]):
+        broker.produce("ev", events)
+        catch_up(db)
+        assert db.rows(ROWS) == [(1, 3), (2, 1)]
 
 
 def test_snapshot_rows_yield_to_changes_and_truncates(db, broker):

@@ -4,6 +4,7 @@ import datetime
 import io
 import ssl
 import subprocess
+import time
 import uuid
 from collections.abc import Iterator
 from decimal import Decimal
@@ -226,6 +227,20 @@ def test_a_registry_outage_waits_and_holds_up_no_other_stream(db, broker, regist
     assert count_once(db) == 3
     assert db.column(REASONS) == []
     assert registry.requests.count("/schemas/ids/1") == 1
+
+
+def test_a_slow_registry_is_no_error(cluster, db, broker, registry):
+    create_server(db, broker, registry.url)
+    create_stream(db, broker, "id int", "format 'avro'")
+    catch_up(db)
+    logged = len(cluster.log())
+    registry.answering.clear()
+    broker.produce("ev", id_messages(registry, 1))
+    wait_until(lambda: registry.requests)
+    time.sleep(0.3)
+    registry.answering.set()
+    assert count_once(db) == 1
+    assert "waiting for schema" not in cluster.log()[logged:]
 
 
 def test_another_node_of_the_registry_stands_in(db, broker, registry):

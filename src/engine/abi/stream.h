@@ -115,6 +115,7 @@ typedef struct OlapDecodedMessage {
   // Of a change event: where the source's log has the change, or OLAP_NO_POSITION. A row from a
   // snapshot has the position of the snapshot, which may exceed that of a later change.
   int64_t log_position;
+  int64_t source_time;  // when it was committed there, in milliseconds since 1970; or 0
   bool from_snapshot;
 } OlapDecodedMessage;
 

@@ -10,7 +10,15 @@ namespace olap {
 namespace {
 
 // The reader's slots: these, and then a block with a slot for each column for each Place.
-enum EventSlot : uint8_t { kOperation, kLogPosition, kSchema, kPayload, kAfterRow, kEventSlots };
+enum EventSlot : uint8_t {
+  kOperation,
+  kLogPosition,
+  kTime,
+  kSchema,
+  kPayload,
+  kAfterRow,
+  kEventSlots
+};
 enum Place : uint8_t { kAfter, kBefore, kEvent, kPlaces };
 
 constexpr const char* kPlaceKeys[] = {"after", "before", nullptr};
@@ -54,7 +62,9 @@ class DebeziumDecoder final : public OlapDecoder {
     want({"op"}, kOperation);
     want({"after"}, kAfterRow);
     want({"source", "lsn"}, kLogPosition);
+    want({"source", "ts_ms"}, kTime);
     selection_.add(Path{"op"}, false);
+    selection_.add(Path{"source", "ts_ms"}, true);
     selection_.add(Path{"source", "lsn"}, true);
     for_each_path([&](const Path& path, int slot, const Column& column) {
       want(path, slot);
@@ -124,6 +134,7 @@ class DebeziumDecoder final : public OlapDecoder {
   void locate(OlapDecodedMessage& result) const override {
     const std::optional<int64_t> position = parse_integer(slots_[kLogPosition].text);
     result.log_position = position && *position >= 0 ? *position : int64_t{OLAP_NO_POSITION};
+    result.source_time = std::max<int64_t>(parse_integer(slots_[kTime].text).value_or(0), 0);
     result.from_snapshot = slots_[kOperation].text == "r";
   }
 

@@ -114,7 +114,7 @@ void OlapDecoder::decode(std::span<const OlapMessage> messages, OlapDecodedMessa
   auto* rows = arena_.allocate<OlapValue>(messages.size() * columns_.size());
   for (size_t i = 0; i < messages.size(); ++i) {
     OlapDecodedMessage& result = results[i];
-    result = {OLAP_REJECTED, rows + i * columns_.size(), nullptr, OLAP_NO_POSITION, false};
+    result = {OLAP_REJECTED, rows + i * columns_.size(), nullptr, OLAP_NO_POSITION, 0, false};
     try {
       result.outcome = decode_row(messages[i], result.row);
       locate(result);

@@ -142,9 +142,10 @@ class CachedSource final : public SchemaSource {
   CachedSource(const CachedSource&) = delete;
   CachedSource& operator=(const CachedSource&) = delete;
 
-  // After a failure the same messages come again, and must find all that is known by then.
+  // After a wait or a failure the same messages come again, and must find all that is known by
+  // then.
   ~CachedSource() override {
-    if (!failed_) {
+    if (refused_ && !failed_) {
       for (const auto& [id, entry] : entries_) {
         registry_->forget_if_refused(entry);
       }
@@ -191,6 +192,7 @@ class CachedSource final : public SchemaSource {
       return *entry.schema;
     }
     if (!entry.refusal.empty()) {
+      refused_ = true;
       throw BadMessage(entry.refusal);
     }
     failed_ = true;
@@ -203,6 +205,7 @@ class CachedSource final : public SchemaSource {
   std::unordered_map<uint32_t, SharedEntry> entries_;
   const Schema* last_ = nullptr;
   uint32_t last_id_ = 0;
+  bool refused_ = false;
   bool failed_ = false;
 };
 
