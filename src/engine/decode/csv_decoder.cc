@@ -179,11 +179,28 @@ class CsvDecoder final : public OlapDecoder {
 
   // With one field, a header could not be told from data.
   [[nodiscard]] bool is_header() const {
-    return cells_.size() > 1 &&
-           std::ranges::equal(cells_, names_, [](const Cell& cell, const std::string& name) {
-             const std::string_view text = trim_json_space(cell.text);
-             return text.size() == name.size() && fold_case(text) == name;
-           });
+    const auto spells = [](const Cell& cell, const std::string& name) {
+      const std::string_view text = trim_json_space(cell.text);
+      return text.size() == name.size() && fold_case(text) == name;
+    };
+    const auto is_name = [&](const Cell& cell) {
+      return std::ranges::any_of(names_, [&](const auto& name) { return spells(cell, name); });
+    };
+    const auto is_given = [&](const std::string& name) {
+      return std::ranges::any_of(cells_, [&](const Cell& cell) { return spells(cell, name); });
+    };
+    if (cells_.size() < 2 || !std::ranges::all_of(cells_, is_name)) {
+      return false;
+    }
+    if (std::ranges::equal(cells_, names_, spells)) {
+      return true;
+    }
+    if (std::ranges::all_of(names_, is_given)) {
+      throw BadMessage(
+          "the line is a header with the fields in another order; give that in the option "
+          "csv_columns");
+    }
+    return false;
   }
 
   [[nodiscard]] Field to_field(const Cell& cell, const FieldConverter& converter,

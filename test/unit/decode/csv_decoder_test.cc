@@ -23,6 +23,12 @@ TEST(CsvDecoder, HeadersAndEmptyLinesAreSkipped) {
   EXPECT_EQ(Decoder({column(OLAP_TEXT, "a")}, options_for(OLAP_FORMAT_CSV))("a"), "'a'");
 }
 
+TEST(CsvDecoder, AHeaderInAnotherOrderIsNoRow) {
+  Decoder decode({column(OLAP_TEXT, "a"), column(OLAP_TEXT, "b")}, options_for(OLAP_FORMAT_CSV));
+  expect_rejected(decode("B,a"), "another order");
+  EXPECT_EQ(decode("a,a"), "'a'|'a'");
+}
+
 TEST(CsvDecoder, ALineOfTheWrongShape) {
   Decoder decode(kColumns, options_for(OLAP_FORMAT_CSV));
   EXPECT_EQ(decode("x;y,1"), "'x;y'|1|missing");
