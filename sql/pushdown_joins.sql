@@ -32,6 +32,8 @@ SELECT compare($$SELECT count(*) FROM t WHERE shop NOT IN (SELECT shop FROM taxe
 SELECT compare($$SELECT count(*) FROM t WHERE (country IN (SELECT country FROM taxes)) IS NULL$$);
 SELECT compare($$SELECT id FROM t WHERE id < 9 AND (ok OR shop IN (SELECT shop FROM shops WHERE rent > 2))$$);
 SELECT compare($$SELECT count(*) FROM t WHERE shop = 0 OR 10 / shop IN (SELECT shop FROM shops)$$);
+SELECT compare($$SELECT count(*) FROM t WHERE CASE WHEN id < 0 THEN id IN (SELECT 10 / shop FROM shops) ELSE true END$$);
+SELECT compare($$SELECT count(*) FROM t WHERE id > 0 OR id IN (SELECT shop FROM (SELECT * FROM shops WHERE name::int > 0 OFFSET 0) s)$$);
 SELECT compare($$SELECT count(*) FROM t WHERE (shop, country) NOT IN (SELECT shop, country FROM taxes)$$);
 
 -- Several sides, repeated keys, composite keys, and expressions over both sides
@@ -84,6 +86,9 @@ SELECT compare($$SELECT name FROM shops s WHERE name = 'two' AND 0 < (SELECT sum
 -- What stays in PostgreSQL
 SELECT compare($$SELECT count(*) FROM t JOIN shops USING (shop) WHERE id + random() > -1$$);
 SELECT compare($$SELECT count(name) FROM t LEFT JOIN shops s ON s.shop = t.shop AND id + rent + random() > 0$$);
+CREATE TABLE twins.words AS SELECT unnest('{a,b}'::text[]) AS word;
+ANALYZE words;
+SELECT compare($$SELECT count(*) FROM t, LATERAL (SELECT * FROM words WHERE word IN (SELECT u FROM unnest(tags) u)) w WHERE word = CASE WHEN ok THEN 'a' ELSE 'b' END$$);
 SELECT compare($$SELECT count(t.*) FROM t JOIN shops USING (shop)$$);
 SELECT compare($$SELECT count(*) FROM (SELECT id FROM t JOIN shops USING (shop) FOR SHARE OF shops) locked$$);
 CREATE TABLE twins.serials AS SELECT n FROM generate_series(1, 50000) n;

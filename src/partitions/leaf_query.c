@@ -24,6 +24,19 @@ typedef struct LeafWriter
 	RemoteValues *remote_values; /* shared by all the leaves */
 } LeafWriter;
 
+static bool
+has_shard(const Family *family)
+{
+	ListCell *cell;
+
+	foreach(cell, family->leaves)
+	{
+		if (((Leaf *) lfirst(cell))->kind == LEAF_SHARD)
+			return true;
+	}
+	return false;
+}
+
 const char *
 leaf_query_refusal(const Family *family, const LeafQuery *query)
 {
@@ -34,6 +47,8 @@ leaf_query_refusal(const Family *family, const LeafQuery *query)
 	/* A subplan belongs to the query for which it was made. */
 	if (contain_subplans(computed) || contain_subplans((Node *) conditions))
 		return "it has a subquery that runs for each row";
+	if (has_shard(family) && remote_form_may_fail_early((Node *) list_make2(computed, conditions)))
+		return "a shard would need a value that its CASE may skip";
 	return contain_volatile_functions(computed) ? "volatile function" : NULL;
 }
 

@@ -119,6 +119,49 @@ is_stable_value(Node *node)
 		   !contain_volatile_functions(node) && !expression_returns_set(node);
 }
 
+static bool
+is_local_time(Oid type)
+{
+	return type == DATEOID || type == TIMESTAMPOID;
+}
+
+/* Arithmetic on the present time does not count: only an absurd constant makes that fail. */
+static bool
+may_fail(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+
+	bool yields_time = (IsA(node, FuncExpr) || IsA(node, OpExpr)) &&
+					   (exprType(node) == TIMESTAMPTZOID || is_local_time(exprType(node)));
+
+	return (!yields_time && call_may_fail(node)) || expression_tree_walker(node, may_fail, context);
+}
+
+static bool
+finds_guarded_failure(Node *node, bool *is_guarded)
+{
+	if (node == NULL)
+		return false;
+	if (is_stable_value(node))
+		return *is_guarded && may_fail(node, NULL);
+	if (!IsA(node, CaseExpr) || *is_guarded)
+		return expression_tree_walker(node, finds_guarded_failure, is_guarded);
+
+	const CaseExpr *choice = (CaseExpr *) node;
+	const CaseWhen *first = linitial(choice->args);
+	List *branches = list_make3(first->result, list_copy_tail(choice->args, 1), choice->defresult);
+
+	return finds_guarded_failure((Node *) list_make2(choice->arg, first->expr), is_guarded) ||
+		   finds_guarded_failure((Node *) branches, &(bool){true});
+}
+
+bool
+remote_form_may_fail_early(Node *expression)
+{
+	return finds_guarded_failure(expression, &(bool){false});
+}
+
 static Expr *
 session_zone(RemoteValues *values)
 {
@@ -208,12 +251,6 @@ restate_call(RemoteValues *values, FuncExpr *call)
 		default:
 			return (Expr *) call;
 	}
-}
-
-static bool
-is_local_time(Oid type)
-{
-	return type == DATEOID || type == TIMESTAMPOID;
 }
 
 /* A comparison of a timestamptz with a date or a timestamp depends on the zone. */

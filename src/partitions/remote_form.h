@@ -16,3 +16,6 @@ extern RemoteValues *remote_values_create(PlannerInfo *root);
 
 /* An expression with the same value, wherever it then runs. */
 extern Node *remote_form(RemoteValues *values, Node *expression);
+
+/* Parameters are computed before they are sent. True if one may fail that a CASE would skip. */
+extern bool remote_form_may_fail_early(Node *expression);

@@ -101,3 +101,15 @@ make_choice(Expr *condition, Expr *value, Expr *otherwise)
 	choice->location = branch->location = -1;
 	return (Expr *) choice;
 }
+
+static bool
+may_raise_error(Oid function, void *context)
+{
+	return !get_func_leakproof(function);
+}
+
+bool
+call_may_fail(Node *node)
+{
+	return check_functions_in_node(node, may_raise_error, NULL);
+}

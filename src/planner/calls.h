@@ -22,3 +22,6 @@ extern Expr *make_coalesce(Expr *value, Expr *otherwise);
 
 /* CASE WHEN condition THEN value ELSE otherwise END */
 extern Expr *make_choice(Expr *condition, Expr *value, Expr *otherwise);
+
+/* Does the node itself call a function that is not leakproof? Its arguments are not looked at. */
+extern bool call_may_fail(Node *node);

@@ -168,7 +168,9 @@ add_join_paths(PlannerInfo *root, RelOptInfo *result, RelOptInfo *outer, RelOptI
 		case JOIN_UNIQUE_INNER:
 			request.side_path =
 				(Path *) create_unique_path(root, inner, request.side_path, extra->sjinfo);
-			consider(root, with_kind(request, OLAP_JOIN_INNER));
+			/* A lateral side would be expanded in the engine, with its repeated elements. */
+			if (bms_is_empty(inner->lateral_relids))
+				consider(root, with_kind(request, OLAP_JOIN_INNER));
 			break;
 		case JOIN_LEFT:
 			consider(root, with_kind(request, OLAP_JOIN_LEFT));

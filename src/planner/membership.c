@@ -5,6 +5,8 @@
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 
+#include "expression/comparison.h"
+#include "planner/calls.h"
 #include "planner/cost.h"
 #include "planner/filter.h"
 #include "planner/join_key.h"
@@ -51,6 +53,33 @@ bare_subplan(const SubPlan *subplan)
 	return bare;
 }
 
+/* False only for a query of tables that does no more than select, compare and count. */
+static bool
+may_fail(Node *node, void *context)
+{
+	Comparison comparison;
+
+	if (node == NULL)
+		return false;
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, may_fail, context, 0);
+	if (IsA(node, SubLink) || IsA(node, SubPlan) || IsA(node, CoerceToDomain))
+		return true;
+
+	bool is_harmless = recognize_comparison(node, &comparison) ||
+					   (IsA(node, Aggref) && ((Aggref *) node)->aggstar);
+
+	return (!is_harmless && call_may_fail(node)) || expression_tree_walker(node, may_fail, context);
+}
+
+static bool
+subquery_may_fail(const PlannerInfo *root, const SubPlan *subplan)
+{
+	const PlannerInfo *inner = list_nth(root->glob->subroots, subplan->plan_id - 1);
+
+	return inner->init_plans != NIL || may_fail((Node *) inner->parse, NULL);
+}
+
 static bool
 push_mark_join(PlannerInfo *root, Pushdown *pushdown, SubPlan *subplan, Expr *condition)
 {
@@ -60,12 +89,11 @@ push_mark_join(PlannerInfo *root, Pushdown *pushdown, SubPlan *subplan, Expr *co
 	if (!is_membership(subplan) || pushdown_rewrite(pushdown, linitial(test->args), &key) != NULL)
 		return false;
 
-	/* The key is computed for every row, so it may fail only if the condition's first act is that.
-	 */
+	/* Both operands are always computed, so they may fail only if nothing guards them. */
 	bool is_whole =
 		(is_notclause(condition) ? get_notclausearg(condition) : condition) == (Expr *) subplan;
 
-	if (!is_whole && contain_leaked_vars((Node *) key))
+	if (!is_whole && (contain_leaked_vars((Node *) key) || subquery_may_fail(root, subplan)))
 		return false;
 
 	const Plan *plan = planner_subplan_get_plan(root, subplan);
