@@ -228,15 +228,17 @@ add_deltas(const UpsertOutcome *outcome)
 	foreach(cell, outcome->beaten)
 	{
 		const BeatenRows *beaten = lfirst(cell);
-		RowBits rows = row_bits_none(beaten->segment_id, beaten->segment_rows);
+		int64 added = 0;
 
 		CHECK_FOR_INTERRUPTS();
-		if (beaten->rows[beaten->count - 1] >= rows.row_count)
+		if (beaten->rows[beaten->count - 1] >= beaten->segment_rows)
 			codec_report_damage();
-		for (size_t i = 0; i < beaten->count; i++)
-			row_bits_add(&rows, beaten->rows[i]);
-		delta_add(outcome->upserter->key->table, &rows, outcome->upserter->command);
-		pfree(rows.words);
+
+		OlapBytes rows =
+			row_set_add((OlapBytes){0}, beaten->rows, beaten->count, beaten->segment_rows, &added);
+
+		delta_add_encoded(outcome->upserter->key->table, beaten->segment_id, rows,
+						  outcome->upserter->command);
 	}
 }
 

@@ -17,6 +17,8 @@
 
 /* Each delta costs every backend about a microsecond whenever the list changes. */
 #define MAX_DELTAS 32
+/* Up to this many new deltas are added to a union one by one, each time copying it. */
+#define MAX_ADDED_DELTAS 4
 
 /* The union of a segment's deltas, which later lists share for as long as those stay the same. */
 typedef struct DeletedRows
@@ -30,36 +32,93 @@ typedef struct DeletedRows
 static int
 compare_segments(const ListCell *left, const ListCell *right)
 {
-	int64 a = ((const Delta *) lfirst(left))->segment_id;
-	int64 b = ((const Delta *) lfirst(right))->segment_id;
+	const Delta *a = lfirst(left);
+	const Delta *b = lfirst(right);
 
-	return (a > b) - (a < b);
+	if (a->segment_id != b->segment_id)
+		return a->segment_id > b->segment_id ? 1 : -1;
+	return (a->id > b->id) - (a->id < b->id);
 }
 
-/* The result is pinned for the current memory context. */
-static DeletedRows *
-unite_deltas(const Table *table, List *deltas, int first, int end, int64 row_count)
+/* The deltas of one segment. */
+typedef struct DeltaRun
 {
-	MemoryContext memory =
-		AllocSetContextCreate(CurrentMemoryContext, "olap deleted rows", ALLOCSET_SMALL_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(memory);
-	DeletedRows *deleted = palloc0(sizeof(DeletedRows));
-	MemoryContext scratch = AllocSetContextCreate(memory, "olap deltas", ALLOCSET_DEFAULT_SIZES);
+	const ListCell *cells;
+	int count;
+	int64 row_count; /* of the segment */
+} DeltaRun;
 
-	MemoryContextSwitchTo(scratch);
+static const Delta *
+delta_at(DeltaRun run, int position)
+{
+	return lfirst(&run.cells[position]);
+}
 
-	RowBits rows = row_bits_none(((Delta *) list_nth(deltas, first))->segment_id, row_count);
+static DeletedRows
+unite_all(const Table *table, DeltaRun run)
+{
+	RowBits rows = row_bits_none(delta_at(run, 0)->segment_id, run.row_count);
 
-	for (int i = first; i < end; i++)
+	for (int i = 0; i < run.count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		row_bits_add_encoded(table, &rows, varlena_bytes(((Delta *) list_nth(deltas, i))->rows));
+		row_bits_add_encoded(table, &rows, varlena_bytes(delta_at(run, i)->rows));
 	}
+	return (DeletedRows){.encoded = row_bits_encode(&rows), .count = row_bits_count(&rows)};
+}
+
+/* Adds to a union of the first deltas the others. False unless those are few and sparse. */
+static bool
+unite_newest(DeletedRows *united, DeltaRun run, uint64 version)
+{
+	int first = run.count;
+
+	for (; version != united->version; version -= delta_at(run, --first)->version)
+	{
+		if (first == 0 || run.count - first == MAX_ADDED_DELTAS)
+			return false;
+	}
+	for (int i = first; i < run.count; i++)
+	{
+		OlapBytes delta = varlena_bytes(delta_at(run, i)->rows);
+		uint32 *rows = palloc(delta.size / sizeof(uint16) * sizeof(uint32));
+		int64 count = olap_row_set_list(delta, (uint32) run.row_count, rows);
+
+		if (count < 0)
+			return false;
+		united->encoded = row_set_add(united->encoded, rows, count, run.row_count, &united->count);
+	}
+	return true;
+}
+
+/* The result is pinned for the current memory context. `earlier` may be NULL. */
+static DeletedRows *
+unite_deltas(const Table *table, DeltaRun run, uint64 version, DeletedRows *earlier)
+{
+	if (earlier != NULL && earlier->version == version)
+	{
+		pin_for_current_context(&earlier->pin);
+		return earlier;
+	}
+
+	MemoryContext memory =
+		AllocSetContextCreate(CurrentMemoryContext, "olap deleted rows", ALLOCSET_SMALL_SIZES);
+	MemoryContext scratch = AllocSetContextCreate(memory, "olap deltas", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	DeletedRows united = earlier != NULL ? *earlier : (DeletedRows){0};
+
+	if (!unite_newest(&united, run, version))
+		united = unite_all(table, run);
 	MemoryContextSwitchTo(memory);
-	deleted->encoded = row_bits_encode(&rows);
-	deleted->count = row_bits_count(&rows);
-	MemoryContextDelete(scratch);
+
+	DeletedRows *deleted = palloc(sizeof(DeletedRows));
+	size_t size = united.encoded.size;
+
+	*deleted = (DeletedRows){.version = version,
+							 .encoded = {memcpy(palloc(size), united.encoded.data, size), size},
+							 .count = united.count};
 	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
 
 	pin_for_cache(&deleted->pin, memory);
 	pin_for_current_context(&deleted->pin);
@@ -67,17 +126,12 @@ unite_deltas(const Table *table, List *deltas, int first, int end, int64 row_cou
 	return deleted;
 }
 
-/* The same, or NULL if `previous` has other deltas for the segment. */
 static DeletedRows *
-share_deleted_rows(const SegmentList *previous, int64 segment_id, uint64 version)
+find_deleted_rows(const SegmentList *list, int64 segment_id)
 {
-	int position = previous != NULL ? segment_list_find(previous, segment_id) : -1;
-	DeletedRows *deleted = position >= 0 ? previous->infos[position].deleted : NULL;
+	int position = list != NULL ? segment_list_find(list, segment_id) : -1;
 
-	if (deleted == NULL || deleted->version != version)
-		return NULL;
-	pin_for_current_context(&deleted->pin);
-	return deleted;
+	return position >= 0 ? list->infos[position].deleted : NULL;
 }
 
 void
@@ -100,11 +154,9 @@ deltas_apply(const Table *table, List *deltas, SegmentList *list, const SegmentL
 		}
 
 		SegmentInfo *info = unconstify(SegmentInfo *, &list->infos[position]);
+		DeltaRun run = {list_nth_cell(deltas, first), end - first, info->row_count};
 
-		info->deleted = share_deleted_rows(previous, id, version);
-		if (info->deleted == NULL)
-			info->deleted = unite_deltas(table, deltas, first, end, info->row_count);
-		info->deleted->version = version;
+		info->deleted = unite_deltas(table, run, version, find_deleted_rows(previous, id));
 		info->deleted_rows = info->deleted->count;
 		info->delta_count = end - first;
 		unconstify(OlapSegment *, &list->segments[position])->deleted = info->deleted->encoded;
@@ -124,11 +176,17 @@ deleted_rows_of(const Table *table, const SegmentList *list, int position)
 void
 delta_add(const Table *table, const RowBits *rows, CommandId command)
 {
+	delta_add_encoded(table, rows->segment_id, row_bits_encode(rows), command);
+}
+
+void
+delta_add_encoded(const Table *table, int64 segment_id, OlapBytes rows, CommandId command)
+{
 	bool nulls[SEGMENT_COLUMNS];
 	Datum values[SEGMENT_COLUMNS] = {
 		[SEGMENT_ID] = Int64GetDatum(list_id_reserve(table)),
-		[SEGMENT_DELETES_FROM] = Int64GetDatum(rows->segment_id),
-		[SEGMENT_SUMMARY] = varlena_from_bytes(row_bits_encode(rows)),
+		[SEGMENT_DELETES_FROM] = Int64GetDatum(segment_id),
+		[SEGMENT_SUMMARY] = varlena_from_bytes(rows),
 	};
 
 	for (int i = 0; i < SEGMENT_COLUMNS; i++)

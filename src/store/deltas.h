@@ -28,6 +28,8 @@ extern void deltas_apply(const Table *table, List *deltas, SegmentList *list,
 extern RowBits deleted_rows_of(const Table *table, const SegmentList *list, int position);
 
 extern void delta_add(const Table *table, const RowBits *rows, CommandId command);
+extern void delta_add_encoded(const Table *table, int64 segment_id, OlapBytes rows,
+							  CommandId command);
 
 /* Whether deltas_tidy() has something to do. */
 extern bool deltas_are_untidy(const SegmentList *list);

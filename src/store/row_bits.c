@@ -76,6 +76,17 @@ row_bits_add_encoded(const Table *table, RowBits *rows, OlapBytes encoded)
 							   (long long) rows->segment_id, table->engine.name)));
 }
 
+OlapBytes
+row_set_add(OlapBytes set, const uint32 *rows, size_t count, int64 row_count, int64 *added)
+{
+	char *room = palloc(olap_row_set_room(set, count, (uint32) row_count));
+	size_t size = olap_row_set_add(set, rows, count, room, added);
+	OlapBytes result = {memcpy(palloc(size), room, size), size};
+
+	pfree(room);
+	return result;
+}
+
 HTAB *
 row_sets_create(void)
 {

@@ -37,6 +37,10 @@ extern bool row_bits_remove(RowBits *rows, const RowBits *removed);
 extern OlapBytes row_bits_encode(const RowBits *rows);
 extern void row_bits_add_encoded(const Table *table, RowBits *rows, OlapBytes encoded);
 
+/* The encoded union of a set and of rows that ascend strictly. Counts the new ones in `added`. */
+extern OlapBytes row_set_add(OlapBytes set, const uint32 *rows, size_t count, int64 row_count,
+							 int64 *added);
+
 /* A hash table of RowBits, by segment id. */
 extern HTAB *row_sets_create(void);
 extern void row_sets_put(HTAB *sets, RowBits rows);

@@ -1,8 +1,10 @@
 #include "engine/index/row_set.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
+#include <span>
 
 #include "engine/abi/row_set.h"
 #include "engine/segment/page.h"
@@ -102,10 +104,89 @@ bool read_body(std::string_view body, uint32_t rows, uint64_t* bits) {
   return true;
 }
 
+uint32_t page_count_of(OlapBytes encoded) {
+  return encoded.size == 0 ? 0 : item_at<uint32_t>(encoded.data, 0);
+}
+
+std::string_view body_at(const char* encoded, uint32_t place) {
+  const uint32_t begin = place == 0 ? 0 : entry_at(encoded, place - 1).end;
+  return {encoded + directory_size(item_at<uint32_t>(encoded, 0)) + begin,
+          entry_at(encoded, place).end - begin};
+}
+
+// Calls `read(first row, rows of the page, body)` for each body of a set that may be damaged.
+// False if it is, or once `read` says false.
+template <typename Read>
+bool read_bodies(OlapBytes encoded, uint32_t row_count, const Read& read) {
+  if (encoded.size < sizeof(uint32_t)) {
+    return encoded.size == 0;
+  }
+  const uint32_t page_count = page_count_of(encoded);
+  if (directory_size(page_count) > encoded.size) {
+    return false;
+  }
+  const size_t total = encoded.size - directory_size(page_count);
+  uint32_t begin = 0;
+  for (uint32_t i = 0; i < page_count; ++i) {
+    const Entry entry = entry_at(encoded.data, i);
+    const uint64_t first = uint64_t{entry.page} * kPageRows;
+    if (first >= row_count || entry.end <= begin || entry.end > total ||
+        !read(first, std::min<uint64_t>(row_count - first, kPageRows), body_at(encoded.data, i))) {
+      return false;
+    }
+    begin = entry.end;
+  }
+  return begin == total;
+}
+
+// Calls `visit(page, body, rows)` for each page that the set or the rows have.
+template <typename Visit>
+void for_each_page_of_both(OlapBytes set, std::span<const uint32_t> rows, const Visit& visit) {
+  for (uint32_t place = 0; place < page_count_of(set) || !rows.empty();) {
+    const uint32_t stored =
+        place < page_count_of(set) ? entry_at(set.data, place).page : UINT32_MAX;
+    const uint32_t page = rows.empty() ? stored : std::min(stored, rows[0] / kPageRows);
+    const uint32_t count =
+        partition_point(rows.size(), [&](uint32_t i) { return rows[i] / kPageRows == page; });
+    visit(page, page == stored ? body_at(set.data, place++) : "", rows.first(count));
+    rows = rows.subspan(count);
+  }
+}
+
+// Writes a body with more rows, and returns its size.
+size_t add_to_body(std::string_view body, std::span<const uint32_t> rows, char* out,
+                   int64_t& added) {
+  const size_t listed = body.size() / sizeof(uint16_t);
+  if (listed + rows.size() > kMaxListedRows) {
+    std::array<uint64_t, kPageWords> bits{};
+    read_body(body, kPageRows, bits.data());
+    added -= count_bits(bits);
+    for (const uint32_t row : rows) {
+      set_bit(bits.data(), row % kPageRows);
+    }
+    added += count_bits(bits);
+    const size_t size = body_size(bits);
+    write_body(bits, size, out);
+    return size;
+  }
+  size_t next = 0;
+  size_t count = 0;
+  for (const uint32_t row : rows) {
+    for (; next < listed && item_at<uint16_t>(body.data(), next) <= row % kPageRows; ++next) {
+      put_item(out, count++, item_at<uint16_t>(body.data(), next));
+    }
+    if (count == 0 || item_at<uint16_t>(out, count - 1) != row % kPageRows) {
+      put_item(out, count++, static_cast<uint16_t>(row % kPageRows));
+      ++added;
+    }
+  }
+  std::ranges::copy(body.substr(next * sizeof(uint16_t)), out + (count * sizeof(uint16_t)));
+  return (count + listed - next) * sizeof(uint16_t);
+}
+
 }  // namespace
 
-RowSet::RowSet(OlapBytes encoded)
-    : bytes_(encoded.data), page_count_(encoded.size == 0 ? 0 : item_at<uint32_t>(bytes_, 0)) {}
+RowSet::RowSet(OlapBytes encoded) : bytes_(encoded.data), page_count_(page_count_of(encoded)) {}
 
 uint32_t RowSet::first_entry_from(uint32_t page) const {
   return partition_point(page_count_, [&](uint32_t i) { return entry_at(bytes_, i).page < page; });
@@ -116,8 +197,7 @@ std::string_view RowSet::body_of(uint32_t page) const {
   if (place == page_count_ || entry_at(bytes_, place).page != page) {
     return {};
   }
-  const uint32_t begin = place == 0 ? 0 : entry_at(bytes_, place - 1).end;
-  return {bytes_ + directory_size(page_count_) + begin, entry_at(bytes_, place).end - begin};
+  return body_at(bytes_, place);
 }
 
 bool RowSet::is_near(RowRange rows) const {
@@ -190,26 +270,48 @@ size_t olap_row_set_encode(const uint64_t* bits, uint32_t row_count, char* out) 
 }
 
 bool olap_row_set_decode(OlapBytes encoded, uint32_t row_count, uint64_t* bits) {
-  if (encoded.size < sizeof(uint32_t)) {
-    return encoded.size == 0;
-  }
-  const auto page_count = olap::item_at<uint32_t>(encoded.data, 0);
-  if (olap::directory_size(page_count) > encoded.size) {
-    return false;
-  }
-  const std::string_view bodies =
-      std::string_view(encoded.data, encoded.size).substr(olap::directory_size(page_count));
-  uint32_t begin = 0;
-  for (uint32_t i = 0; i < page_count; ++i) {
-    const olap::Entry entry = olap::entry_at(encoded.data, i);
-    const uint64_t first = uint64_t{entry.page} * olap::kPageRows;
-    if (first >= row_count || entry.end <= begin || entry.end > bodies.size() ||
-        !olap::read_body(bodies.substr(begin, entry.end - begin),
-                         std::min<uint64_t>(row_count - first, olap::kPageRows),
-                         bits + (first / olap::kWordRows))) {
+  return olap::read_bodies(encoded, row_count, [&](uint32_t first, uint32_t rows, auto body) {
+    return olap::read_body(body, rows, bits + (first / olap::kWordRows));
+  });
+}
+
+int64_t olap_row_set_list(OlapBytes encoded, uint32_t row_count, uint32_t* rows) {
+  int64_t count = 0;
+  const auto list = [&](uint32_t first, uint32_t page_rows, std::string_view body) {
+    if (body.size() == olap::kBitmapBytes) {
       return false;
     }
-    begin = entry.end;
+    for (size_t i = 0; i < body.size() / sizeof(uint16_t); ++i) {
+      const auto row = olap::item_at<uint16_t>(body.data(), i);
+      if (row >= page_rows || (count > 0 && first + row <= rows[count - 1])) {
+        return false;
+      }
+      rows[count++] = first + row;
+    }
+    return true;
+  };
+  return olap::read_bodies(encoded, row_count, list) ? count : -1;
+}
+
+size_t olap_row_set_room(OlapBytes set, size_t count, uint32_t row_count) {
+  const size_t pages = std::min<size_t>(count, (row_count / olap::kPageRows) + 1);
+  return set.size + olap::directory_size(pages) + (pages * olap::kBitmapBytes);
+}
+
+size_t olap_row_set_add(OlapBytes set, const uint32_t* rows, size_t count, char* out,
+                        int64_t* added) {
+  uint32_t page_count = 0;
+  olap::for_each_page_of_both(set, {rows, count}, [&](auto... /*page*/) { ++page_count; });
+  if (page_count == 0) {
+    return 0;
   }
-  return begin == bodies.size();
+  char* bodies = out + olap::directory_size(page_count);
+  uint32_t written = 0;
+  uint32_t end = 0;
+  olap::put_item(out, 0, page_count);
+  olap::for_each_page_of_both(set, {rows, count}, [&](uint32_t page, auto body, auto more) {
+    end += olap::add_to_body(body, more, bodies + end, *added);
+    olap::put_item(out + sizeof(uint32_t), written++, olap::Entry{page, end});
+  });
+  return olap::directory_size(page_count) + end;
 }

@@ -64,6 +64,34 @@ TEST(RowSet, LeavesTheOtherRowsInMasksAndLists) {
   EXPECT_EQ(rows, expected);
 }
 
+TEST(RowSet, AddingListsGivesWhatEncodingTheBitsGives) {
+  std::mt19937 random(2);
+  std::vector<uint64_t> all(mask_words(kRows));
+  std::string set;
+  int64_t count = 0;
+  for (uint32_t step = 0; step < 80; ++step) {
+    std::vector<uint64_t> bits(mask_words(kRows));
+    for (uint32_t i = 0; i < step; ++i) {
+      // The last page is small, so its rows come again.
+      const uint32_t row = i % 4 == 0 ? kRows - 1 - (random() % 77) : random() % kRows;
+      set_bit(bits.data(), row);
+      set_bit(all.data(), row);
+    }
+    const std::string more = encode(bits);
+    std::vector<uint32_t> rows(more.size() / 2);
+    const int64_t listed = olap_row_set_list({more.data(), more.size()}, kRows, rows.data());
+    ASSERT_EQ(listed, count_bits(bits));
+    std::string next(olap_row_set_room({set.data(), set.size()}, listed, kRows), '\0');
+    next.resize(
+        olap_row_set_add({set.data(), set.size()}, rows.data(), listed, next.data(), &count));
+    set = next;
+    ASSERT_EQ(set, encode(all));
+    ASSERT_EQ(count, count_bits(all));
+  }
+  std::vector<uint32_t> rows(set.size() / 2);
+  EXPECT_EQ(olap_row_set_list({set.data(), set.size()}, kRows, rows.data()), -1);
+}
+
 TEST(RowSet, DamageIsFoundOrSetsNoBitPastTheLastRow) {
   const std::string intact = encode(random_bits());
   std::vector<uint64_t> bits(mask_words(kRows) + 1);
