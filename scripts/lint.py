@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from harness.installation import REPOSITORY, pg_config
-from scripts import layers
+from scripts import layers, type_names
 
 Command = list[str | Path]
 
@@ -82,11 +82,12 @@ def main() -> int:
         return 0 if all(map(passes, format_commands(files))) else 1
 
     sources = [file for file in with_suffix(files, ".c", ".cc", ".h") if file.parts[0] == "src"]
-    layer_faults = [fault for file in sources for fault in layers.faults(file)]
-    for fault in layer_faults:
+    faults = [fault for file in sources for fault in layers.faults(file)]
+    faults += type_names.faults([file for file in sources if file.is_relative_to("src/engine")])
+    for fault in faults:
         print(fault)
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        failures = len(layer_faults) + list(pool.map(passes, lint_commands(files))).count(False)
+        failures = len(faults) + list(pool.map(passes, lint_commands(files))).count(False)
     print(f"lint: {len(files)} files, {failures} failed checks")
     return 1 if failures else 0
 

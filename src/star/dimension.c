@@ -215,7 +215,8 @@ move_column(Node *node, void *position)
 	return (Node *) moved;
 }
 
-/* PostgreSQL relabels a domain as its base type, and varchar as text; the engine sees the column. */
+/* PostgreSQL relabels a domain as its base type, and varchar as text; the engine sees the column.
+ */
 static bool
 is_column(const Expr *expression)
 {

@@ -83,12 +83,12 @@ class Comparer {
   const OlapCollation* collation_;
 };
 
-class Comparison : public Predicate {
+class Comparison : public BooleanNode {
  public:
   Comparison(OlapComparison comparison, const NodePtr& left, const NodePtr& right,
              const Comparer& comparer)
-      : Predicate(left->shape().nullable || right->shape().nullable,
-                  Traits{.costly = comparer.is_costly()}.with({{left, right}})),
+      : BooleanNode(left->shape().nullable || right->shape().nullable,
+                    Traits{.costly = comparer.is_costly()}.with({{left, right}})),
         comparison_(comparison),
         left_(left),
         right_(right),
@@ -215,12 +215,13 @@ class Extreme final : public Node {
 };
 
 // Looks the operand up among constants that are not NULL.
-class Membership final : public Predicate {
+class Membership final : public BooleanNode {
  public:
   Membership(const NodePtr& operand, std::span<const OlapValue> list)
-      : Predicate(operand->shape().nullable, Traits{.costly = list.size() > kShortList ||
-                                                              operand->shape().form == Form::kBytes}
-                                                 .with({&operand, 1})),
+      : BooleanNode(
+            operand->shape().nullable,
+            Traits{.costly = list.size() > kShortList || operand->shape().form == Form::kBytes}
+                .with({&operand, 1})),
         operand_(operand) {
     const Shape& shape = operand->shape();
     Arena arena;

@@ -110,10 +110,10 @@ class Pattern {
   size_t last_length_ = 0;  // of the last section, in characters
 };
 
-class Like final : public Predicate {
+class Like final : public BooleanNode {
  public:
   explicit Like(const FunctionCall& call)
-      : Predicate(call.shape(0).nullable, Traits{.costly = true}.with(call.arguments)),
+      : BooleanNode(call.shape(0).nullable, Traits{.costly = true}.with(call.arguments)),
         operand_(call.arguments[0]),
         pattern_(bytes_of(call.constant(1)), call.expr.utf8),
         literal_(pattern_.longest_literal()),

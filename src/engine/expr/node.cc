@@ -67,10 +67,10 @@ class Constant final : public Node {
   SoleCoding coding_{*this};
 };
 
-class Decision final : public Predicate {
+class Decision final : public BooleanNode {
  public:
   Decision(bool nullable, Traits traits, std::function<Truth(Batch&)> decide)
-      : Predicate(nullable, traits), decide_(std::move(decide)) {}
+      : BooleanNode(nullable, traits), decide_(std::move(decide)) {}
 
   Truth truth(Batch& batch) const override { return decide_(batch); }
 

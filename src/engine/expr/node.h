@@ -73,9 +73,9 @@ class Node : public Expression, public std::enable_shared_from_this<Node> {
 Shape boolean_shape(bool nullable);
 
 // A boolean that is computed as flags.
-class Predicate : public Node {
+class BooleanNode : public Node {
  public:
-  Predicate(bool nullable, Traits traits) : Node(boolean_shape(nullable), traits) {}
+  BooleanNode(bool nullable, Traits traits) : Node(boolean_shape(nullable), traits) {}
 
   Truth truth(Batch& batch) const override = 0;
   Vector evaluate(Batch& batch) const final { return Rows(batch).booleans(truth(batch)); }

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "engine/join/key_index.h"
 #include "engine/join/side_column.h"
+#include "engine/join/side_index.h"
 #include "engine/values/batch.h"
 
 namespace olap {
@@ -20,7 +20,7 @@ class SideTable {
   SideTable(std::span<const Shape> shapes, SideRows& rows);
 
   [[nodiscard]] uint32_t size() const { return size_; }
-  [[nodiscard]] const KeyIndex& index() const { return index_; }
+  [[nodiscard]] const SideIndex& index() const { return index_; }
   [[nodiscard]] const SideColumns& columns() const { return columns_; }
   // For rows that bring no codes but these columns'.
   [[nodiscard]] Origin origin() const { return origin_; }
@@ -43,7 +43,7 @@ class SideTable {
   uint32_t size_;
   uint32_t keyed_;  // the first rows, which have no NULL key
   Buffer keys_;
-  KeyIndex index_;
+  SideIndex index_;
   uint32_t most_repeats_ = 1;
   Buffer starts_;
   Buffer rows_;

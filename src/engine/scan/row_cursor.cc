@@ -23,7 +23,7 @@ void RowCursor::start(SegmentWork* work) {
   top_filter_ = nullptr;
 }
 
-Rows RowCursor::next() {
+BatchRows RowCursor::next() {
   for (;;) {
     const bool urgent = dense_.count > 0 || (rest_.empty() && (setup_.top || patience_.spent()));
     if (listed_left() >= kBatchRows || (listed_left() > 0 && urgent)) {
@@ -35,7 +35,7 @@ Rows RowCursor::next() {
     if (counted_taken_ < counted_) {
       const uint32_t count = std::min(kBatchRows, counted_ - counted_taken_);
       counted_taken_ += count;
-      return {.kind = Rows::Kind::kCounted, .count = count};
+      return {.kind = BatchRows::Kind::kCounted, .count = count};
     }
     checkpoint();
     listed_.erase(listed_.begin(), listed_.begin() + static_cast<ptrdiff_t>(listed_taken_));
@@ -58,7 +58,7 @@ bool RowCursor::claim() {
     return false;
   }
   patience_.wait();
-  const Selection& selection = work_->selection();
+  const RowSelection& selection = work_->selection();
   if (may_count_ && !setup_.top && selection.filter != nullptr && listed_.empty() &&
       selection.ranges.front().size() == work_->segment().row_count() &&
       !work_->deleted().is_near(rest_)) {
@@ -71,7 +71,7 @@ bool RowCursor::claim() {
   return true;
 }
 
-Rows RowCursor::resolve(uint32_t count) {
+BatchRows RowCursor::resolve(uint32_t count) {
   may_count_ = false;
   rest_ = counted_morsel_;
   if (work_->lists_rows()) {
@@ -101,7 +101,7 @@ void RowCursor::visit(uint32_t page) {
 }
 
 void RowCursor::select_listed() {
-  const Selection& selection = work_->selection();
+  const RowSelection& selection = work_->selection();
   const size_t start = listed_.size();
   for (const RowRange& range : touching(selection.ranges, rest_)) {
     selection.filter->collect(range.clip(rest_), listed_, counters_);
@@ -120,7 +120,7 @@ void RowCursor::select_listed() {
 }
 
 void RowCursor::select_page(bool as_list) {
-  const Selection& selection = work_->selection();
+  const RowSelection& selection = work_->selection();
   const uint32_t page = rest_.begin / kPageRows;
   const RowRange rows = rest_.clip(rows_of_page(page, work_->segment().row_count()));
   rest_.begin = rows.end;
@@ -140,7 +140,7 @@ void RowCursor::select_page(bool as_list) {
   if (filter == Verdict::kAll && top == Verdict::kAll && ranges.size() == 1 && !as_list &&
       !work_->deleted().is_near(hull) &&
       (hull.size() >= kMinDenseRows || selection.ranges.size() == 1)) {
-    dense_ = {.kind = Rows::Kind::kRun, .count = hull.size(), .first = hull.begin};
+    dense_ = {.kind = BatchRows::Kind::kRun, .count = hull.size(), .first = hull.begin};
     return;
   }
   const uint32_t first = hull.begin / kBlockRows * kBlockRows;
@@ -173,22 +173,24 @@ void RowCursor::keep(const Window& window, RowMask mask, bool as_list) {
     listed_.resize(start + count + kMaskSlack);
     listed_.resize(start + list_bits(mask, window.first, &listed_[start]));
   } else {
-    const Rows::Kind kind = count == window.size ? Rows::Kind::kRun : Rows::Kind::kMask;
+    const BatchRows::Kind kind =
+        count == window.size ? BatchRows::Kind::kRun : BatchRows::Kind::kMask;
     dense_ = {.kind = kind, .count = count, .first = window.first, .mask = mask};
   }
 }
 
-Rows RowCursor::take_listed(size_t most) {
+BatchRows RowCursor::take_listed(size_t most) {
   const auto count = static_cast<uint32_t>(std::min(most, listed_left()));
   listed_taken_ += count;
   patience_.renew();
-  return {
-      .kind = Rows::Kind::kList, .count = count, .list = listed_.data() + listed_taken_ - count};
+  return {.kind = BatchRows::Kind::kList,
+          .count = count,
+          .list = listed_.data() + listed_taken_ - count};
 }
 
-Rows RowCursor::take_dense() {
-  Rows rows = dense_;
-  if (dense_.kind == Rows::Kind::kRun) {
+BatchRows RowCursor::take_dense() {
+  BatchRows rows = dense_;
+  if (dense_.kind == BatchRows::Kind::kRun) {
     // Later batches then start with a block.
     rows.count = std::min(dense_.count, kBatchRows - (dense_.first % kBlockRows));
     dense_.first += rows.count;

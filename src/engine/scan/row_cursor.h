@@ -10,7 +10,7 @@
 namespace olap {
 
 // Up to kBatchRows rows of a segment, in ascending order.
-struct Rows {
+struct BatchRows {
   enum class Kind : uint8_t {
     kRun,      // from `first` on, within one page
     kMask,     // those of `mask`, whose bit 0 is `first`: a multiple of kBlockRows; within one page
@@ -50,11 +50,11 @@ class RowCursor {
   void start(SegmentWork* work);
 
   // Valid until the next call. None when the segment has no morsel left.
-  Rows next();
+  BatchRows next();
 
   // Lists the rows that next() has just given as kCounted. Until someone needs that, an index's
   // cardinalities stand in for its rows; from then on they never do.
-  Rows resolve(uint32_t count);
+  BatchRows resolve(uint32_t count);
 
  private:
   bool claim();
@@ -66,8 +66,8 @@ class RowCursor {
   void visit(uint32_t page);
 
   [[nodiscard]] size_t listed_left() const { return listed_.size() - listed_taken_; }
-  Rows take_listed(size_t most);
-  Rows take_dense();
+  BatchRows take_listed(size_t most);
+  BatchRows take_dense();
 
   const ScanSetup& setup_;
   ScanCounters& counters_;
@@ -79,7 +79,7 @@ class RowCursor {
   // Selected rows that have not been given yet. The listed ones come before the dense.
   std::vector<uint32_t> listed_;
   size_t listed_taken_ = 0;
-  Rows dense_;  // a run or a mask, of any size
+  BatchRows dense_;  // a run or a mask, of any size
   MaskBuffer mask_;
 
   bool may_count_ = true;

@@ -23,7 +23,7 @@ uint32_t round_up_to_blocks(uint32_t rows) {
 
 }  // namespace
 
-ScanBatch::ScanBatch(BatchSource& source, const Rows& rows)
+ScanBatch::ScanBatch(BatchSource& source, const BatchRows& rows)
     : Batch(source.shapes, rows.count, source.arena, source.work->origin()),
       source_(source),
       rows_(rows),
@@ -31,8 +31,8 @@ ScanBatch::ScanBatch(BatchSource& source, const Rows& rows)
   std::fill_n(loaded_, source.shapes.size(), Loaded{});
 }
 
-const Rows& ScanBatch::rows() {
-  if (rows_.kind == Rows::Kind::kCounted) {
+const BatchRows& ScanBatch::rows() {
+  if (rows_.kind == BatchRows::Kind::kCounted) {
     rows_ = source_.cursor.resolve(size());
   } else if (whole_ != nullptr && rows_.list == nullptr) {
     rows_.list = pick(whole_->row_numbers(), positions_, arena());
@@ -43,7 +43,7 @@ const Rows& ScanBatch::rows() {
 const uint32_t* ScanBatch::row_numbers() {
   if (rows().list == nullptr) {
     auto* list = arena().allocate<uint32_t>(size());
-    if (rows_.kind == Rows::Kind::kRun) {
+    if (rows_.kind == BatchRows::Kind::kRun) {
       std::iota(list, list + size(), rows_.first);
     } else {
       list_bits(rows_.mask, rows_.first, list);
@@ -58,11 +58,11 @@ RowRange ScanBatch::span() {
   if (whole_ != nullptr) {
     return whole_->span();
   }
-  if (rows().kind == Rows::Kind::kList) {
+  if (rows().kind == BatchRows::Kind::kList) {
     return {rows_.list[0], rows_.list[size() - 1] + 1};
   }
   const auto masked = static_cast<uint32_t>(rows_.mask.size() * kWordRows);
-  return {rows_.first, rows_.first + (rows_.kind == Rows::Kind::kRun ? size() : masked)};
+  return {rows_.first, rows_.first + (rows_.kind == BatchRows::Kind::kRun ? size() : masked)};
 }
 
 template <typename Code>
@@ -87,10 +87,10 @@ template <typename Code>
 const Code* ScanBatch::read(const ColumnReader& reader) {
   ScanCounters& counters = source_.counters;
   (source_.filtering ? counters.entries_in_filter : counters.entries_after_filter) += size();
-  if (rows().kind == Rows::Kind::kMask) {
+  if (rows().kind == BatchRows::Kind::kMask) {
     return decode_masked<Code>(reader);
   }
-  if (rows_.kind == Rows::Kind::kList) {
+  if (rows_.kind == BatchRows::Kind::kList) {
     Code* codes = arena().allocate<Code>(size());
     reader->fetch({rows_.list, size()}, codes);
     return codes;
@@ -112,7 +112,8 @@ bool ScanBatch::gathers(int column) const {
   if (whole_->whole_ != nullptr) {
     return 2 * size() >= whole_->size() && whole_->gathers(column);
   }
-  return whole_->rows().kind != Rows::Kind::kList && size() * kGatherRatio >= whole_->span().size();
+  return whole_->rows().kind != BatchRows::Kind::kList &&
+         size() * kGatherRatio >= whole_->span().size();
 }
 
 template <typename Code>
@@ -164,12 +165,13 @@ const uint32_t* ScanBatch::codes(int column) {
 }
 
 std::optional<uint64_t> ScanBatch::sum_of_codes(int column) {
-  if (whole_ != nullptr || loaded_[column].codes != nullptr || rows().kind == Rows::Kind::kList) {
+  if (whole_ != nullptr || loaded_[column].codes != nullptr ||
+      rows().kind == BatchRows::Kind::kList) {
     return std::nullopt;
   }
   const ColumnReader& reader = source_.reader(column);
   const uint32_t count = span().size();
-  const uint64_t* mask = rows_.kind == Rows::Kind::kMask ? rows_.mask.data() : nullptr;
+  const uint64_t* mask = rows_.kind == BatchRows::Kind::kMask ? rows_.mask.data() : nullptr;
   const std::optional<uint64_t> sum =
       reader->page_of(rows_.first).sum(rows_.first % kPageRows, count, mask, size());
   if (sum) {
@@ -202,7 +204,8 @@ WordRange ScanBatch::bounds(int column) {
 }
 
 ScanBatch& ScanBatch::subset(Positions positions) {
-  const Rows rows{.kind = Rows::Kind::kList, .count = static_cast<uint32_t>(positions.size())};
+  const BatchRows rows{.kind = BatchRows::Kind::kList,
+                       .count = static_cast<uint32_t>(positions.size())};
   auto& part = arena().create<ScanBatch>(source_, rows);
   part.whole_ = this;
   part.positions_ = positions;

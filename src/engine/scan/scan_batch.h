@@ -36,7 +36,7 @@ struct BatchSource {
 // Lives in the source's arena.
 class ScanBatch final : public Batch {
  public:
-  ScanBatch(BatchSource& source, const Rows& rows);
+  ScanBatch(BatchSource& source, const BatchRows& rows);
 
   Vector values(int column) override;
   const CodeBook* code_book(int column) override;
@@ -55,7 +55,7 @@ class ScanBatch final : public Batch {
     Vector values;
   };
 
-  const Rows& rows();
+  const BatchRows& rows();
   RowRange span();
   Vector number_rows();
   template <typename Code>
@@ -67,7 +67,7 @@ class ScanBatch final : public Batch {
   [[nodiscard]] bool gathers(int column) const;
 
   BatchSource& source_;
-  Rows rows_;
+  BatchRows rows_;
   Loaded* loaded_;
   // Of a subset, whose rows_ are a list that is filled in when it is needed.
   ScanBatch* whole_ = nullptr;

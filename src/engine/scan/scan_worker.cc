@@ -73,7 +73,7 @@ uint32_t ScanWorker::rows_that_fit(ScanBatch& batch) {
 // The next rows that the selection has, or nullptr at the end of the segment.
 ScanBatch* ScanWorker::next_selected() {
   if (postponed_.empty()) {
-    const Rows rows = source_.cursor.next();
+    const BatchRows rows = source_.cursor.next();
     if (rows.count == 0) {
       return nullptr;
     }
@@ -83,9 +83,9 @@ ScanBatch* ScanWorker::next_selected() {
     }
     postponed_.assign(batch.row_numbers(), batch.row_numbers() + rows.count);
   }
-  const Rows rest{.kind = Rows::Kind::kList,
-                  .count = static_cast<uint32_t>(postponed_.size()),
-                  .list = postponed_.data()};
+  const BatchRows rest{.kind = BatchRows::Kind::kList,
+                       .count = static_cast<uint32_t>(postponed_.size()),
+                       .list = postponed_.data()};
   return take(postponed_, rows_that_fit(source_.arena.create<ScanBatch>(source_, rest)));
 }
 
@@ -141,7 +141,7 @@ ScanBatch* ScanWorker::take(std::vector<uint32_t>& rows, uint32_t count) {
   std::copy_n(rows.begin(), count, list);
   rows.erase(rows.begin(), rows.begin() + count);
   return &source_.arena.create<ScanBatch>(
-      source_, Rows{.kind = Rows::Kind::kList, .count = count, .list = list});
+      source_, BatchRows{.kind = BatchRows::Kind::kList, .count = count, .list = list});
 }
 
 }  // namespace olap

@@ -37,7 +37,7 @@ class SegmentWork {
   SegmentWork(const ScanSetup& setup, const OlapSegment& segment, ScanCounters& counters);
 
   [[nodiscard]] const Segment& segment() const { return segment_; }
-  [[nodiscard]] const Selection& selection() const { return selection_; }
+  [[nodiscard]] const RowSelection& selection() const { return selection_; }
   // The selection does not know of these.
   [[nodiscard]] const RowSet& deleted() const { return deleted_; }
   // Among all the segments that the scan was given.
@@ -66,7 +66,7 @@ class SegmentWork {
   Segment segment_;
   RowSet deleted_;
   int64_t position_;
-  Selection selection_;
+  RowSelection selection_;
   std::vector<const Expression*> residuals_;
   Origin origin_;
   bool lists_rows_ = false;

@@ -45,7 +45,7 @@ class Selector {
         use_indexes_(use_indexes),
         counters_(counters) {}
 
-  Selection select(const Predicate& predicate) && {
+  RowSelection select(const Predicate& predicate) && {
     std::optional<RowRanges> zones = use_indexes_ ? probe_blooms(predicate) : std::nullopt;
     selection_.ranges = zones ? std::move(*zones) : RowRanges{all_rows()};
     if (selection_.ranges.empty()) {
@@ -287,13 +287,13 @@ class Selector {
   const Summary& summary_;
   bool use_indexes_;
   ScanCounters& counters_;
-  Selection selection_;
+  RowSelection selection_;
 };
 
 }  // namespace
 
-Selection select_rows(const Segment& segment, const Predicate& predicate, bool use_indexes,
-                      ScanCounters& counters) {
+RowSelection select_rows(const Segment& segment, const Predicate& predicate, bool use_indexes,
+                         ScanCounters& counters) {
   return Selector(segment, use_indexes, counters).select(predicate);
 }
 

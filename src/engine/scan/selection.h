@@ -11,7 +11,7 @@
 namespace olap {
 
 // The rows that are in `ranges` and pass `filter`. It borrows the segment.
-struct Selection {
+struct RowSelection {
   std::optional<OlapPruneCause> pruned;  // if so, there are none
   RowRanges ranges;
   RowFilterPtr filter;  // or nullptr
@@ -19,7 +19,7 @@ struct Selection {
   std::vector<int> unchecked_columns;
 };
 
-Selection select_rows(const Segment& segment, const Predicate& predicate, bool use_indexes,
-                      ScanCounters& counters);
+RowSelection select_rows(const Segment& segment, const Predicate& predicate, bool use_indexes,
+                         ScanCounters& counters);
 
 }  // namespace olap

@@ -65,11 +65,11 @@ class GroupTest : public testing::Test {
     std::vector<const OlapExpr*> keys;
     std::ranges::transform(key_columns, std::back_inserter(keys), [&](int c) { return input(c); });
     const std::vector<OlapAggregate> aggregates{
-        {OLAP_COUNT, nullptr, nullptr, false, nullptr, 0, false},
-        {OLAP_SUM, input(kAmount), nullptr, false, nullptr, 0, false},
-        {OLAP_MAX, input(kLongText), nullptr, false, nullptr, 0, false},
-        {OLAP_COUNT, input(kSparse), nullptr, true, nullptr, 0, false},
-        {OLAP_PERCENTILE_DISC, input(kAmount), nullptr, false, nullptr, 0.5, false}};
+        {OLAP_COUNT, nullptr, nullptr, false, nullptr, 0, false, false},
+        {OLAP_SUM, input(kAmount), nullptr, false, nullptr, 0, false, false},
+        {OLAP_MAX, input(kLongText), nullptr, false, nullptr, 0, false, false},
+        {OLAP_COUNT, input(kSparse), nullptr, true, nullptr, 0, false, false},
+        {OLAP_PERCENTILE_DISC, input(kAmount), nullptr, false, nullptr, 0.5, false, false}};
     const uint64_t set = (uint64_t{1} << keys.size()) - 1;
     OlapPlan group{};
     group.kind = OLAP_PLAN_GROUP;

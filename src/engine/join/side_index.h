@@ -36,11 +36,11 @@ class PartIndex {
 
 // A key of several parts is numbered a part at a time: the number so far and the next part's make a
 // word. So any key has 32 bits, and each part is looked up once for each entry of its dictionary.
-class KeyIndex {
+class SideIndex {
  public:
   // Of the first `count` rows, which have no NULL key. Sets each row's number.
-  KeyIndex(std::span<const Shape> key_shapes, const SideRows& rows, uint32_t count,
-           uint32_t* numbers);
+  SideIndex(std::span<const Shape> key_shapes, const SideRows& rows, uint32_t count,
+            uint32_t* numbers);
 
   [[nodiscard]] uint32_t size() const { return size_; }
   [[nodiscard]] const PartIndex& part(size_t number) const { return parts_[number]; }
@@ -56,7 +56,7 @@ class KeyIndex {
 // One worker's view of an index. It borrows its arguments.
 class KeyFinder {
  public:
-  KeyFinder(const KeyIndex& index, std::span<const ExpressionPtr> keys)
+  KeyFinder(const SideIndex& index, std::span<const ExpressionPtr> keys)
       : index_(index), keys_(keys), memos_(keys.size()) {}
 
   // The number of each row's key, or 0.
@@ -73,7 +73,7 @@ class KeyFinder {
   void choose_memo(size_t part, Batch& batch);
   void learn(size_t part, const uint32_t* codes, const uint8_t* unknown, Batch& batch);
 
-  const KeyIndex& index_;
+  const SideIndex& index_;
   std::span<const ExpressionPtr> keys_;
   std::vector<Memo> memos_;
 };

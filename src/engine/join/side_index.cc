@@ -1,4 +1,4 @@
-#include "engine/join/key_index.h"
+#include "engine/join/side_index.h"
 
 #include <algorithm>
 #include <utility>
@@ -62,8 +62,8 @@ uint32_t* PartIndex::find(const Vector& values, const Shape& shape, uint32_t siz
       [&](uint32_t row) { return values_.find(keys + row, hashes[row]) + 1; });
 }
 
-KeyIndex::KeyIndex(std::span<const Shape> key_shapes, const SideRows& rows, uint32_t count,
-                   uint32_t* numbers)
+SideIndex::SideIndex(std::span<const Shape> key_shapes, const SideRows& rows, uint32_t count,
+                     uint32_t* numbers)
     : size_(count > 0 ? 1 : 0) {
   const auto each_row = [&](const auto& number_of) {
     for (uint32_t row = 0; row < count; ++row) {
