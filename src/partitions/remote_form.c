@@ -150,8 +150,15 @@ finds_guarded_failure(Node *node, bool *is_guarded)
 
 	const CaseExpr *choice = (CaseExpr *) node;
 	const CaseWhen *first = linitial(choice->args);
-	List *branches = list_make3(first->result, list_copy_tail(choice->args, 1), choice->defresult);
+	List *branches = list_make2(first->result, choice->defresult);
+	ListCell *cell;
 
+	for_each_from(cell, choice->args, 1)
+	{
+		const CaseWhen *arm = lfirst(cell);
+
+		branches = lappend(lappend(branches, arm->expr), arm->result);
+	}
 	return finds_guarded_failure((Node *) list_make2(choice->arg, first->expr), is_guarded) ||
 		   finds_guarded_failure((Node *) branches, &(bool){true});
 }

@@ -55,6 +55,8 @@ def test_workers_come_and_go_while_six_partitions_are_read(kafka, new_cluster):
 
 def test_expired_offsets_stop_the_stream_until_a_seek(kafka, db, ev):
     db.execute("SELECT olap.pause_stream('ev')")
+    # A worker that has not seen the pause yet would fetch the messages in time.
+    db.execute(f"SELECT pg_terminate_backend(pid, 10000) FROM ({WORKER}) AS workers")
     kafka.produce("ev", events(101, 300))
     kafka.delete_before("ev", 150)
     db.execute("SELECT olap.resume_stream('ev')")

@@ -11,7 +11,8 @@ PLACES = """
                     WHERE relname ~ '^_olap_' AND relkind = 'r')
     SELECT DISTINCT coalesce(spcname, 'default')
     FROM pg_class c LEFT JOIN pg_tablespace s ON s.oid = reltablespace
-    WHERE c.oid IN (TABLE stores UNION SELECT indexrelid FROM pg_index JOIN stores ON oid = indrelid)
+    WHERE c.oid IN (TABLE stores UNION
+                    SELECT indexrelid FROM pg_index JOIN stores ON oid = indrelid)
 """
 OPTION = """SELECT option_value FROM pg_foreign_table, pg_options_to_table(ftoptions)
             WHERE option_name = 'tablespace'"""
