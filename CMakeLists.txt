@@ -22,7 +22,7 @@ if(OLAP_WERROR)
 endif()
 
 find_package(Threads REQUIRED)
-set(ENGINE_LIBRARIES curl hwy protobuf roaring rdkafka simdjson xxhash zstd)
+set(ENGINE_LIBRARIES curl hwy protobuf roaring rdkafka s2 simdjson xxhash zstd)
 
 file(GLOB_RECURSE ENGINE_SOURCES CONFIGURE_DEPENDS src/engine/*.cc)
 add_library(olap_engine STATIC ${ENGINE_SOURCES})

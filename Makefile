@@ -64,6 +64,8 @@ SUBMAKE = $(MAKE) --no-print-directory
 SUITES = test-unit test-regress test-isolation test-python
 # Maven brings the Java that Kafka runs on.
 BROKER_PACKAGES = maven openssl
+# Only for Debian's own PostgreSQL; without it, its tests are skipped.
+POSTGIS_PACKAGE = $(if $(filter pg_config,$(PG_CONFIG)),postgresql-$(MAJORVERSION)-postgis-3)
 
 packages:
 	@scripts/install-packages
@@ -92,7 +94,7 @@ test-isolation: extension
 	@$(call installcheck_on_scratch,REGRESS= ISOLATION='$(or $(T),$(ALL_SPECS))',isolation)
 
 test-python: extension
-	@scripts/install-packages $(BROKER_PACKAGES)
+	@scripts/install-packages $(BROKER_PACKAGES) $(POSTGIS_PACKAGE)
 	@$(BUILD_ENGINE) --target mock_broker
 	scripts/python -m pytest $(T)
 

@@ -13,11 +13,13 @@ from pathlib import Path
 from typing import Any
 
 from bench import (
+    advice,
     changes,
     chart,
     leaf_rows,
     many_streams,
     scaling,
+    search,
     serving,
     shards,
     storage,
@@ -40,6 +42,7 @@ MEASUREMENTS = {
     "rates": serving.rates,
     "segments": serving.segments,
     "load": storage.load,
+    "estimate": advice.estimate,
     "upsert": upsert.measure,
     "deleted": changes.deleted,
     "inserts": changes.inserts,
@@ -52,9 +55,11 @@ MEASUREMENTS = {
     "growth": scaling.growth,
     "leaf_rows": leaf_rows.measure,
     "shards": shards.measure,
+    "search": search.measure,
+    "advice": advice.advise,
 }
 PARTS = [*SUITES, *MEASUREMENTS, "tpch"]
-ON_DEMAND = ["tpch", "growth", "leaf_rows", "soak", "shards"]
+ON_DEMAND = ["tpch", "growth", "leaf_rows", "soak", "shards", "search", "advice"]
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -10,7 +10,7 @@ ENGINE_LAYERS = [
     *("expr", "scan", "sort", "group", "cube", "join", "query", "write", "decode", "stream"),
 ]
 SHIM_LAYERS = [
-    *("bridge", "store", "expression", "aggregates", "star", "modify", "ddl"),
+    *("bridge", "terms", "store", "expression", "workload", "aggregates", "star", "modify", "ddl"),
     *("executor", "planner", "partitions", "stream", "workers", "admin"),
 ]
 ENGINE_HEADER = "engine/olap_engine.h"

@@ -22,6 +22,7 @@
 #include "store/list_ids.h"
 #include "store/privileges.h"
 #include "workers/workers.h"
+#include "workload/counters.h"
 
 PG_MODULE_MAGIC;
 
@@ -40,6 +41,7 @@ _PG_init(void)
 
 	settings_init();
 	shared_memory_init();
+	workload_init();
 	table_cache_init();
 	star_trees_init();
 	store_privileges_init();

@@ -4,10 +4,10 @@
 #include "catalog/pg_type.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
-#include "utils/date.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
+#include "admin/segment_time.h"
 #include "admin/visibility.h"
 #include "bridge/error.h"
 #include "bridge/settings.h"
@@ -41,17 +41,10 @@ olap_list_tables(PG_FUNCTION_ARGS)
 	return list_visible_tables(fcinfo, false, add_table);
 }
 
-/* As a cast does it, but with an infinity for what is out of range. */
 static Datum
 as_timestamptz(const OlapTable *table, const SegmentInfo *info, int64 time)
 {
-	int overflow;
-
-	if (info->has_time && table->columns[table->time_column].type == OLAP_DATE)
-		time = date2timestamptz_opt_overflow((DateADT) time, &overflow);
-	else if (info->has_time && table->columns[table->time_column].type == OLAP_TIMESTAMP)
-		time = timestamp2timestamptz_opt_overflow(time, &overflow);
-	return TimestampTzGetDatum(time);
+	return TimestampTzGetDatum(info->has_time ? segment_time(table, time) : 0);
 }
 
 static void
@@ -129,7 +122,7 @@ add_columns(ReturnSetInfo *result, Relation relation, const Table *table)
 			ObjectIdGetDatum(table->relid),
 			DirectFunctionCall1(namein, CStringGetDatum(table->engine.columns[i].name)),
 			names_of_bits(usage[i].encodings, olap_encoding_name),
-			names_of_bits(usage[i].indexes, index_name),
+			names_of_bits(indexes_as_named(usage[i].indexes), index_name),
 			Int64GetDatum(usage[i].stored_bytes),
 			Int64GetDatum(usage[i].index_bytes),
 		};

@@ -108,7 +108,7 @@ settings_apply(void)
 		.query_memory = olap_query_memory_kb * KILOBYTE,
 		.total_memory = total_memory_mb * MEGABYTE,
 		.temp_file_limit = temp_file_limit < 0 ? -1 : temp_file_limit * KILOBYTE,
-		.cache_size = cache_size_mb * MEGABYTE,
+		.cache_size = settings_cache_bytes(),
 	};
 
 	if (wanted.max_threads == applied.max_threads && wanted.query_memory == applied.query_memory &&
@@ -122,4 +122,10 @@ settings_apply(void)
 	if (!olap_configure(&wanted, &error))
 		raise_engine_error(&error);
 	applied = wanted;
+}
+
+int64
+settings_cache_bytes(void)
+{
+	return cache_size_mb * MEGABYTE;
 }

@@ -14,5 +14,7 @@ extern void settings_init(void);
 /* Hands the settings to the engine if one has changed. job_create() does this for its job. */
 extern void settings_apply(void);
 
+extern int64 settings_cache_bytes(void);
+
 /* The directory that holds this cluster's cache, and nothing else. */
 extern const char *settings_cache_path(void);

@@ -20,6 +20,18 @@ typedef struct Hold
 	pg_atomic_uint32 relid;
 } Hold;
 
+typedef struct Reservation
+{
+	const char *name;
+	Size size;
+	void **address;
+} Reservation;
+
+#define MAX_RESERVATIONS 4
+
+static Reservation reservations[MAX_RESERVATIONS];
+static int reservation_count;
+static void *engine_state;
 static pg_atomic_uint64 *last_tick;
 static Hold *holds; /* one for each backend */
 static shmem_request_hook_type next_request_hook;
@@ -30,7 +42,9 @@ request_shared_memory(void)
 {
 	if (next_request_hook != NULL)
 		next_request_hook();
-	RequestAddinShmemSpace(CACHELINEALIGN(olap_shared_state_size()) + PG_CACHE_LINE_SIZE);
+	for (int i = 0; i < reservation_count; i++)
+		RequestAddinShmemSpace(CACHELINEALIGN(reservations[i].size));
+	RequestAddinShmemSpace(PG_CACHE_LINE_SIZE);
 	RequestAddinShmemSpace(CACHELINEALIGN(MaxBackends * sizeof(Hold)));
 }
 
@@ -43,8 +57,12 @@ attach_shared_memory(void)
 		next_startup_hook();
 
 	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
-	void *engine_state = ShmemInitStruct("olap_fdw engine", olap_shared_state_size(), &found);
-
+	for (const Reservation *own = reservations; own < reservations + reservation_count; own++)
+	{
+		*own->address = ShmemInitStruct(own->name, own->size, &found);
+		if (!found)
+			memset(*own->address, 0, own->size);
+	}
 	last_tick = ShmemInitStruct("olap_fdw clock", sizeof(*last_tick), &found);
 	holds = ShmemInitStruct("olap_fdw clock holds", MaxBackends * sizeof(Hold), &found);
 	if (!found)
@@ -54,7 +72,6 @@ attach_shared_memory(void)
 			pg_atomic_init_u64(&holds[i].since, 0);
 			pg_atomic_init_u32(&holds[i].relid, InvalidOid);
 		}
-		memset(engine_state, 0, olap_shared_state_size());
 		pg_atomic_init_u64(last_tick, 0);
 	}
 	LWLockRelease(AddinShmemInitLock);
@@ -66,8 +83,17 @@ attach_shared_memory(void)
 }
 
 void
+shared_memory_reserve(const char *name, Size size, void **address)
+{
+	if (reservation_count == MAX_RESERVATIONS)
+		elog(ERROR, "too many reservations of shared memory");
+	reservations[reservation_count++] = (Reservation){name, size, address};
+}
+
+void
 shared_memory_init(void)
 {
+	shared_memory_reserve("olap_fdw engine", olap_shared_state_size(), &engine_state);
 	next_request_hook = shmem_request_hook;
 	shmem_request_hook = request_shared_memory;
 	next_startup_hook = shmem_startup_hook;

@@ -2,6 +2,8 @@
 #pragma once
 
 extern void shared_memory_init(void);
+/* From _PG_init(). Once there is shared memory, `*address` is that of `size` bytes, zeroed once. */
+extern void shared_memory_reserve(const char *name, Size size, void **address);
 
 /* The time in microseconds, but greater than any that a process has had since the server began. */
 extern int64 shared_clock_tick(void);

@@ -220,13 +220,26 @@ read_reference(const TypeIo *io, StringInfo buffer)
 	return call->isnull ? oid : found;
 }
 
+/* Some receive functions, such as those of PostGIS, read from the start and not from the cursor. */
+static Datum
+receive_rest(TypeIo *io, StringInfo buffer)
+{
+	StringInfoData rest = {.data = buffer->data + buffer->cursor,
+						   .len = buffer->len - buffer->cursor,
+						   .maxlen = buffer->maxlen - buffer->cursor};
+	Datum datum = call_binary(io, (Datum) 0, &rest);
+
+	buffer->cursor += rest.cursor;
+	return datum;
+}
+
 Datum
 type_io_read(TypeIo *io, StringInfo buffer)
 {
 	int tag = pq_getmsgbyte(buffer);
 
 	if (tag == TAG_BINARY && io->has_binary)
-		return call_binary(io, (Datum) 0, buffer);
+		return receive_rest(io, buffer);
 	if (tag == TAG_REFERENCE && io->reference != NULL)
 		return read_reference(io, buffer);
 	if (tag != TAG_TEXT)

@@ -16,6 +16,7 @@
 #include "ddl/catalog.h"
 #include "ddl/definition.h"
 #include "ddl/format_check.h"
+#include "ddl/index_rules.h"
 #include "ddl/key_rules.h"
 #include "star/rename.h"
 #include "star/syntax.h"
@@ -167,8 +168,7 @@ check_column(const Table *table, int position)
 				(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				 errmsg("column \"%s\" has type %s, which is internal to PostgreSQL",
 						table->engine.columns[position].name, format_type_be(column->type))));
-	if (table->engine.columns[position].indexes != 0)
-		require_native(table, position, "index");
+	index_rules_check(table, position);
 }
 
 static void

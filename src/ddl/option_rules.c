@@ -16,6 +16,7 @@
 #include "store/format_options.h"
 #include "store/options.h"
 #include "store/stream_options.h"
+#include "terms/column.h"
 
 #define MAX_TOPIC_LENGTH 249
 #define TOPIC_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
@@ -29,8 +30,8 @@ typedef struct OptionRule
 {
 	const char *name;
 	Oid catalog;
-	void (*check)(const char *name, const char *value); /* NULL: its feature is not built */
-	bool internal;                                      /* never suggested */
+	void (*check)(const char *name, const char *value);
+	bool internal; /* never suggested */
 } OptionRule;
 
 static void
@@ -91,6 +92,7 @@ DEFINE_CHECK(csv_delimiter)
 DEFINE_CHECK(time_unit)
 DEFINE_CHECK(decimal_format)
 DEFINE_CHECK(indexes)
+DEFINE_CHECK(text_config)
 DEFINE_CHECK(missing)
 DEFINE_CHECK(topic_partitions)
 DEFINE_CHECK(max_rows_per_second)
@@ -221,6 +223,7 @@ static const OptionRule rules[] = {
 	{"tombstone_retention", ON_TABLE, retention_check},
 
 	{"index", ON_COLUMN, check_indexes},
+	{OPTION_TEXT_CONFIG, ON_COLUMN, check_text_config},
 	{"encoding", ON_COLUMN, check_encoding},
 	{"source", ON_COLUMN, check_source},
 	{"time_unit", ON_COLUMN, check_time_unit},
@@ -270,7 +273,7 @@ refuse_unknown(const char *name, Oid catalog, const OptionRule *elsewhere)
 
 	for (size_t i = 0; i < lengthof(rules); i++)
 	{
-		if (rules[i].catalog == catalog && rules[i].check != NULL && !rules[i].internal)
+		if (rules[i].catalog == catalog && !rules[i].internal)
 			choices[count++] = rules[i].name;
 	}
 	ereport(ERROR, (errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
@@ -317,9 +320,6 @@ options_validate(List *options, Oid catalog)
 
 		if (rule == NULL || rule->catalog != catalog)
 			refuse_unknown(option->defname, catalog, rule);
-		else if (rule->check == NULL)
-			ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-							errmsg("option \"%s\" is not supported yet", rule->name)));
 		else
 			rule->check(option->defname, defGetString(option));
 	}

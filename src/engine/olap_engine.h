@@ -12,6 +12,7 @@
 #include "engine/abi/merge_plan.h"
 #include "engine/abi/query.h"
 #include "engine/abi/row_set.h"
+#include "engine/abi/search.h"
 #include "engine/abi/segment.h"
 #include "engine/abi/sketch.h"
 #include "engine/abi/star_tree.h"

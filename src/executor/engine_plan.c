@@ -16,6 +16,7 @@
 typedef struct Builder
 {
 	const OlapScan *source;
+	const TermColumn *columns;
 	OlapTranslator *translator;
 	List *wrong_fractions;
 	bool shut; /* a one-time filter has failed, so the step that is being built yields no row */
@@ -264,7 +265,10 @@ build_step(Builder *builder, const PlanStep *step, int64 bound)
 	{
 		case OLAP_PLAN_SCAN:
 			plan->scan = *builder->source;
-			plan->scan.filters = translate_filters(builder, conditions);
+			plan->scan.filters = builder->shut
+									 ? no_row_passes
+									 : olap_translate_scan_filters(builder->translator, conditions,
+																   step_inputs, builder->columns);
 			break;
 		case OLAP_PLAN_FILTER:
 			plan->expressions = translate_filters(builder, conditions);
@@ -342,9 +346,10 @@ build_limit(Builder *builder, const PlanStep *step)
 }
 
 EnginePlan
-build_engine_plan(const PlanStep *root, const OlapScan *source, OlapTranslator *translator)
+build_engine_plan(const PlanStep *root, const OlapScan *source, const TermColumn *columns,
+				  OlapTranslator *translator)
 {
-	Builder builder = {.source = source, .translator = translator};
+	Builder builder = {.source = source, .columns = columns, .translator = translator};
 	const OlapPlan *plan = root->kind == OLAP_PLAN_LIMIT ? build_limit(&builder, root)
 														 : build_step(&builder, root, NO_BOUND);
 

@@ -24,6 +24,9 @@ typedef struct EnginePlan
 	List *wrong_fractions;
 } EnginePlan;
 
-/* `source` has the scan's columns and segments. Allocates in the current memory context. */
+/*
+ * `source` has the scan's columns and segments, and `columns` an entry for each of those columns.
+ * Allocates in the current memory context.
+ */
 extern EnginePlan build_engine_plan(const PlanStep *root, const OlapScan *source,
-									OlapTranslator *translator);
+									const TermColumn *columns, OlapTranslator *translator);

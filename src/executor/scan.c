@@ -13,6 +13,7 @@
 #include "executor/sides.h"
 #include "star/trees.h"
 #include "store/segments.h"
+#include "workload/tally.h"
 
 /* Another core may have written the engine's rows, so they are fetched this far ahead. */
 #define VALUES_AHEAD 96
@@ -29,7 +30,8 @@ typedef struct RunningScan
 	PushedPlan plan;
 	Sides *sides;
 	const Table *table;
-	OlapScan source; /* `table` is NULL until the first row is asked for */
+	OlapScan source;          /* `table` is NULL until the first row is asked for */
+	TermColumn *term_columns; /* beside the source's columns */
 	const SegmentList *list;
 	OutputColumn *outputs;
 	int output_count;
@@ -42,6 +44,7 @@ typedef struct RunningScan
 	const OlapValue *next_row;
 	size_t rows_left; /* in the job's current batch */
 	Counters counters;
+	Tally tally;
 } RunningScan;
 
 void
@@ -80,6 +83,7 @@ open_source(RunningScan *scan, Snapshot snapshot)
 
 	scan->table = table_describe(relation);
 	table_close(relation, NoLock);
+	scan->term_columns = palloc(count * sizeof(TermColumn));
 	for (int i = 0; i < count; i++)
 		numbers[i] = (AttrNumber) list_nth_int(step->attributes, i);
 
@@ -93,6 +97,9 @@ open_source(RunningScan *scan, Snapshot snapshot)
 		.use_indexes = olap_enable_indexes,
 		.numbers_rows = scan->yields_ctid,
 	};
+	for (int i = 0; i < count; i++)
+		scan->term_columns[i] =
+			scan->table->columns[table_column_position(scan->table, numbers[i])].terms;
 }
 
 /* For each execution, as it depends on the session's time zone. */
@@ -135,6 +142,8 @@ end_job(ForeignScanState *node)
 		counters_add_job(&scan->counters, job_handle(job));
 		MemoryContextSwitchTo(caller);
 	}
+	if (job_handle(job) != NULL)
+		tally_end(&scan->tally, job_handle(job), scan->list->row_count);
 	scan->job = NULL;
 	scan->rows_left = 0;
 	job_destroy(job);
@@ -183,14 +192,19 @@ start_job(ForeignScanState *node)
 
 	OlapTranslator *translator =
 		olap_translator_create(node->ss.ps.ps_ExprContext, scan->source.segment_count > 0);
-	EnginePlan plan = build_engine_plan(scan->plan.root, &scan->source, translator);
+	EnginePlan plan =
+		build_engine_plan(scan->plan.root, &scan->source, scan->term_columns, translator);
 
 	if (scan->narrow != NULL)
 		scan->narrow(scan->narrow_state, unconstify(OlapScan *, &plan.root->input->scan));
 	foreach(cell, plan.wrong_fractions)
 		probe_fraction(node, lfirst(cell), translator);
 	if (plan.root != NULL)
+	{
+		tally_begin(&scan->tally, plan.root,
+					step_find(scan->plan.root, OLAP_PLAN_SCAN)->attributes);
 		start_query(scan->job, node, plan.root, translator);
+	}
 	MemoryContextSwitchTo(caller);
 	if (plan.root == NULL)
 		end_job(node);

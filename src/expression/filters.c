@@ -37,3 +37,15 @@ olap_translate_filters(OlapTranslator *translator, List *conditions, OlapInputs 
 	MemoryContextSwitchTo(previous);
 	return (OlapExprList){all->args, all->arg_count};
 }
+
+OlapExprList
+olap_translate_scan_filters(OlapTranslator *translator, List *conditions, OlapInputs inputs,
+							const TermColumn *columns)
+{
+	translator->searched = columns;
+
+	OlapExprList filters = olap_translate_filters(translator, conditions, inputs);
+
+	translator->searched = NULL;
+	return filters;
+}

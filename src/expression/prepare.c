@@ -18,6 +18,7 @@
 
 #include "bridge/codec.h"
 #include "expression/translator.h"
+#include "terms/geo.h"
 
 typedef struct Folding
 {
@@ -60,7 +61,8 @@ is_plain_type(Oid type)
 	if (type >= FirstGenbkiObjectId)
 		return false;
 	if (type == INTERVALOID || type == TIMEOID || type == BPCHAROID || type == NAMEOID ||
-		type == JSONBOID || codec_engine_type(type) != OLAP_OPAQUE)
+		type == JSONBOID || type == POINTOID || type == BOXOID ||
+		codec_engine_type(type) != OLAP_OPAQUE)
 		return true;
 
 	Oid element = get_element_type(type);
@@ -218,5 +220,8 @@ prepare_expression(OlapTranslator *translator, Expr *expr, OlapInputs inputs, bo
 		folding.scan_keys = ((OpExpr *) node)->args;
 	if (is_filter && translator->has_rows && IsA(node, ScalarArrayOpExpr))
 		folding.scan_keys = ((ScalarArrayOpExpr *) node)->args;
+	if (is_filter && translator->has_rows && IsA(node, FuncExpr) &&
+		is_geography_within(((FuncExpr *) node)->funcid))
+		folding.scan_keys = ((FuncExpr *) node)->args;
 	return fold(node, &folding);
 }

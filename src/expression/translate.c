@@ -6,6 +6,7 @@
 #include "bridge/codec.h"
 #include "expression/collation.h"
 #include "expression/host.h"
+#include "expression/search.h"
 
 OlapTranslator *
 olap_translator_create(ExprContext *econtext, bool has_rows)
@@ -236,12 +237,29 @@ translate_natively(OlapTranslator *translator, Node *node)
 	}
 }
 
+/* Comparisons of a column are left to the other indexes. A LIKE may begin with two of those. */
+static void
+attach_search(const OlapTranslator *translator, Node *node, OlapExpr *expr)
+{
+	if (expr->kind == OLAP_EXPR_AND && IsA(node, OpExpr))
+		expr = unconstify(OlapExpr *, expr->args[expr->arg_count - 1]);
+	if (expr->arg_count == 0 || expr->search != NULL ||
+		((expr->kind == OLAP_EXPR_COMPARE || expr->kind == OLAP_EXPR_IN) &&
+		 expr->args[0]->kind == OLAP_EXPR_INPUT))
+		return;
+	expr->search = find_search(translator->searched, node);
+}
+
 OlapExpr *
 translate_node(OlapTranslator *translator, Node *node)
 {
 	OlapExpr *expr = translate_natively(translator, node);
 
-	return expr != NULL ? expr : translate_as_call(translator, node);
+	if (expr == NULL)
+		expr = translate_as_call(translator, node);
+	if (translator->searched != NULL && expr->type == OLAP_BOOL)
+		attach_search(translator, node, expr);
+	return expr;
 }
 
 List *

@@ -4,6 +4,7 @@
 #include "engine/olap_engine.h"
 #include "expression/inputs.h"
 #include "nodes/execnodes.h"
+#include "terms/column.h"
 
 /* Serves one job. It and all that it returns live in the memory context of its creation. */
 typedef struct OlapTranslator OlapTranslator;
@@ -29,6 +30,10 @@ extern const OlapExpr *olap_translate_canonical(OlapTranslator *translator, cons
  */
 extern OlapExprList olap_translate_filters(OlapTranslator *translator, List *conditions,
 										   OlapInputs inputs);
+
+/* The same for a scan, whose term indexes may serve. `columns` has an entry for each input. */
+extern OlapExprList olap_translate_scan_filters(OlapTranslator *translator, List *conditions,
+												OlapInputs inputs, const TermColumn *columns);
 
 /* The value of an expression without inputs, such as a LIMIT. Its errors are raised. */
 extern Datum olap_evaluate_now(OlapTranslator *translator, Expr *expr, bool *isnull);

@@ -18,6 +18,7 @@ struct OlapTranslator
 	bool has_rows;
 	ExprContext *econtext; /* our own, made at first need */
 	List *host_functions;
+	const struct TermColumn *searched; /* the inputs, while a scan's filters are translated */
 };
 
 /* A call of a built-in function or operator. */

@@ -1,7 +1,7 @@
 /* The *terms* by which rows of a keyed table compete: the key's columns, and then the ranks. */
 #pragma once
 
-#include "modify/key_hash.h"
+#include "bridge/key_hash.h"
 #include "store/table.h"
 
 typedef struct KeyTerms

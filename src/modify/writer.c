@@ -150,7 +150,7 @@ encode_buffer(Writer *writer)
 		segment_serve_writes(job, create_sink(writer));
 	else
 		staged_serve_writes(job, &writer->staged);
-	job_serve(job, OLAP_REQUEST_EVALUATE, writer->table->serve_evaluate, writer->table->star_trees);
+	segment_serve_sealing(job, writer->table);
 	MemoryContextSwitchTo(caller);
 
 	job_start(job, olap_writer_flush(writer->buffer, seal, &error), &error);

@@ -89,7 +89,7 @@ searchable_columns(const Table *table)
 
 	for (int i = 0; i < engine->column_count; i++)
 	{
-		if (engine->columns[i].indexes != 0 || i == engine->time_column ||
+		if ((engine->columns[i].indexes & OLAP_VALUE_INDEXES) != 0 || i == engine->time_column ||
 			(engine->sort_by_count > 0 && i == engine->sort_by[0]))
 			columns = bms_add_member(columns, table->columns[i].attnum);
 	}

@@ -68,7 +68,7 @@ merge_build(const Table *table, Snapshot snapshot, const SegmentList *list, cons
 
 	*merge = (Merge){table, list, positions, count, caller, sink};
 	segment_serve_reads(job, table, snapshot);
-	job_serve(job, OLAP_REQUEST_EVALUATE, table->serve_evaluate, table->star_trees);
+	segment_serve_sealing(job, table);
 	segment_serve_writes(job, sink);
 	job_serve(job, OLAP_REQUEST_ROW_SOURCES, note_move, merge);
 	MemoryContextSwitchTo(caller);

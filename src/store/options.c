@@ -18,8 +18,8 @@
 #define MAX_HINT_DISTANCE 4
 
 const char *const encoding_names[] = {"auto", "dictionary", "raw", NULL};
-const char *const index_names[] = {"inverted", "range", "bloom", NULL};
-static const char *const unbuilt_index_names[] = {"text", "trigram", "json", "geo", NULL};
+const char *const index_names[] = {"inverted", "range", "bloom", "text",
+								   "trigram",  "json",  "geo",   NULL};
 
 const char *
 option_find(List *options, const char *name)
@@ -222,13 +222,28 @@ option_parse_indexes(const char *value)
 	ListCell *cell;
 
 	foreach(cell, names)
-	{
-		if (option_find_choice(lfirst(cell), unbuilt_index_names) >= 0)
-			ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-							errmsg("index \"%s\" is not supported yet", (char *) lfirst(cell))));
 		indexes |= 1U << option_parse_choice("index", lfirst(cell), index_names);
-	}
 	return indexes;
+}
+
+uint32
+indexes_as_named(uint32 indexes)
+{
+	return (indexes & OLAP_INDEX_ELEMENTS) != 0
+			   ? (indexes & ~OLAP_INDEX_ELEMENTS) | OLAP_INDEX_INVERTED
+			   : indexes;
+}
+
+List *
+option_parse_text_config(const char *value)
+{
+	List *names;
+
+	if (!SplitIdentifierString(pstrdup(value), '.', &names) || names == NIL ||
+		list_length(names) > 2)
+		ereport(ERROR, (errmsg_invalid_option("text_config", value),
+						errhint("Give a name from pg_ts_config, such as 'simple'.")));
+	return names;
 }
 
 OlapValue

@@ -34,12 +34,16 @@ extern int64 option_parse_segment_rows(const char *value);
 extern uint32 option_parse_partitions(const char *value);
 extern OlapEncoding option_parse_encoding(const char *value);
 extern uint32 option_parse_indexes(const char *value);
+/* A name, after its schema if it has one. */
+extern List *option_parse_text_config(const char *value);
 extern OlapValue option_parse_missing(const char *value);
 extern char *option_format_missing(const OlapValue *value);
 
 /* By OlapEncoding, and by the bit number of an OlapIndexKind. */
 extern const char *const encoding_names[];
 extern const char *const index_names[];
+/* To users, the index of an array's elements is an inverted one. */
+extern uint32 indexes_as_named(uint32 indexes);
 
 /* Within ereport(): hints at the choice nearest to `wrong`, or lists them all. */
 extern int errhint_nearest(const char *wrong, const char *const *choices);

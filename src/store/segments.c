@@ -13,6 +13,7 @@
 #include "store/list_ids.h"
 #include "store/segment_columns.h"
 #include "store/segments.h"
+#include "terms/extract.h"
 
 typedef struct ChunkSource
 {
@@ -184,4 +185,19 @@ segments_remove(const Table *table, const OlapSegment *segments, int count)
 	table_close(chunks, NoLock);
 	table_close(list, NoLock);
 	table_announce_change(table->relid);
+}
+
+static void
+serve_terms(void *table, void *body)
+{
+	OlapExtractTerms *request = body;
+
+	terms_extract(&((const Table *) table)->columns[request->column].terms, request);
+}
+
+void
+segment_serve_sealing(Job *job, const Table *table)
+{
+	job_serve(job, OLAP_REQUEST_EVALUATE, table->serve_evaluate, table->star_trees);
+	job_serve(job, OLAP_REQUEST_TERMS, serve_terms, unconstify(Table *, table));
 }

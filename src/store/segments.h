@@ -9,6 +9,9 @@ extern void segment_read_chunk(const Table *table, Snapshot snapshot, OlapReadCh
 /* Serves the job's chunk reads. The table and the snapshot must last as long as it runs. */
 extern void segment_serve_reads(Job *job, const Table *table, Snapshot snapshot);
 
+/* Computes what the job needs for star-trees and term indexes. */
+extern void segment_serve_sealing(Job *job, const Table *table);
+
 /* Stores the segments that one job writes, one after the other. */
 typedef struct SegmentSink SegmentSink;
 

@@ -72,9 +72,19 @@ on_relation_invalidated(Datum argument, Oid relid)
 		forget(entry);
 }
 
+/* The terms of a text index follow its configuration. */
+static void
+on_text_search_changed(Datum argument, int syscache, uint32 hash)
+{
+	on_relation_invalidated(argument, InvalidOid);
+}
+
 void
 table_cache_init(void)
 {
+	CacheRegisterSyscacheCallback(TSCONFIGOID, on_text_search_changed, 0);
+	CacheRegisterSyscacheCallback(TSCONFIGMAP, on_text_search_changed, 0);
+	CacheRegisterSyscacheCallback(TSDICTOID, on_text_search_changed, 0);
 	CacheRegisterRelcacheCallback(on_relation_invalidated, 0);
 }
 
@@ -127,14 +137,32 @@ table_list_all(void)
 	return relids;
 }
 
+/* DDL refuses an index that the column cannot have, but a configuration can be dropped later. */
 static void
-describe_column(Form_pg_attribute attribute, TableColumn *column, OlapColumn *engine)
+describe_indexes(Form_pg_attribute attribute, TableColumn *column, OlapColumn *engine)
+{
+	const char *indexes = option_find(column->options, "index");
+	const char *config = option_find(column->options, OPTION_TEXT_CONFIG);
+	uint32 requested = indexes != NULL ? option_parse_indexes(indexes) : 0;
+
+	column->terms = term_column_describe(
+		attribute, requested, option_parse_text_config(config ? config : DEFAULT_TEXT_CONFIG));
+	engine->indexes = column->terms.indexes;
+	engine->term_version = column->terms.version;
+	if (engine->type != OLAP_OPAQUE)
+		engine->indexes |= requested & OLAP_VALUE_INDEXES;
+}
+
+static void
+describe_column(Form_pg_attribute attribute, bool is_olap, TableColumn *column, OlapColumn *engine)
 {
 	const char *value;
 
 	column->attnum = attribute->attnum;
 	column->type = attribute->atttypid;
-	column->options = GetForeignColumnOptions(attribute->attrelid, attribute->attnum);
+	column->options =
+		is_olap ? GetForeignColumnOptions(attribute->attrelid, attribute->attnum) : NIL;
+	engine->id = is_olap ? 0 : attribute->attnum;
 	engine->name = pstrdup(NameStr(attribute->attname));
 	engine->type = codec_engine_type(attribute->atttypid);
 	if ((value = option_find(column->options, OPTION_COLUMN_ID)) != NULL)
@@ -143,12 +171,11 @@ describe_column(Form_pg_attribute attribute, TableColumn *column, OlapColumn *en
 		engine->missing = option_parse_missing(value);
 	if ((value = option_find(column->options, "encoding")) != NULL)
 		engine->encoding = option_parse_encoding(value);
-	if ((value = option_find(column->options, "index")) != NULL)
-		engine->indexes = option_parse_indexes(value);
+	describe_indexes(attribute, column, engine);
 }
 
 static void
-describe_columns(Table *table, TupleDesc attributes)
+describe_columns(Table *table, TupleDesc attributes, bool is_olap)
 {
 	TableColumn *columns = palloc0(attributes->natts * sizeof(TableColumn));
 	OlapColumn *engine_columns = palloc0(attributes->natts * sizeof(OlapColumn));
@@ -158,7 +185,8 @@ describe_columns(Table *table, TupleDesc attributes)
 	{
 		if (TupleDescAttr(attributes, i)->attisdropped)
 			continue;
-		describe_column(TupleDescAttr(attributes, i), &columns[count], &engine_columns[count]);
+		describe_column(TupleDescAttr(attributes, i), is_olap, &columns[count],
+						&engine_columns[count]);
 		count++;
 	}
 	table->columns = columns;
@@ -230,12 +258,8 @@ static void
 describe_options(Table *table)
 {
 	OlapTable *engine = &table->engine;
-	const char *value = option_find(table->options, OPTION_STORAGE_ID);
+	const char *value;
 
-	if (value == NULL)
-		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-						errmsg("olap table \"%s\" has no storage yet", engine->name)));
-	table->storage_id = option_parse_storage_id(value);
 	engine->time_column = position_named_by(table, "time_column");
 	table->key = describe_key(table);
 	engine->sort_by = positions_named_by(table, "sort_by", &engine->sort_by_count);
@@ -262,20 +286,39 @@ release_segment_list(void *argument)
 }
 
 static Table *
-describe(Relation relation)
+describe_schema(Relation relation, bool is_olap)
 {
 	Table *table = palloc0(sizeof(Table));
-	MemoryContextCallback *on_deleted = palloc(sizeof(MemoryContextCallback));
 
 	table->relid = RelationGetRelid(relation);
 	table->schema = RelationGetNamespace(relation);
 	table->owner = relation->rd_rel->relowner;
-	table->options = GetForeignTable(table->relid)->options;
+	table->options = is_olap ? GetForeignTable(table->relid)->options : NIL;
 	table->engine.name = pstrdup(RelationGetRelationName(relation));
 	table->engine.database = MyDatabaseId;
 	table->engine.relation = table->relid;
-	describe_columns(table, RelationGetDescr(relation));
+	describe_columns(table, RelationGetDescr(relation), is_olap);
 	describe_options(table);
+	return table;
+}
+
+const Table *
+table_imagine(Relation relation)
+{
+	return describe_schema(relation, false);
+}
+
+static Table *
+describe(Relation relation)
+{
+	Table *table = describe_schema(relation, true);
+	const char *storage_id = option_find(table->options, OPTION_STORAGE_ID);
+	MemoryContextCallback *on_deleted = palloc(sizeof(MemoryContextCallback));
+
+	if (storage_id == NULL)
+		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+						errmsg("olap table \"%s\" has no storage yet", table->engine.name)));
+	table->storage_id = option_parse_storage_id(storage_id);
 	table_describe_hook(table, RelationGetDescr(relation));
 	hidden_columns_describe(table);
 

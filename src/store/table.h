@@ -5,12 +5,14 @@
 
 #include "engine/olap_engine.h"
 #include "store/hidden_columns.h"
+#include "terms/column.h"
 
 typedef struct TableColumn
 {
 	AttrNumber attnum;
 	Oid type;
 	List *options; /* of DefElem: see option_find() */
+	TermColumn terms;
 } TableColumn;
 
 /* Positions in engine.columns, or -1. */
@@ -63,6 +65,9 @@ extern List *table_list_all(void);
  * the current memory context is reset or deleted.
  */
 extern const Table *table_describe(Relation relation);
+
+/* Any relation's columns, as an olap table without options would have them. It has no stores. */
+extern const Table *table_imagine(Relation relation);
 
 /* The position in engine.columns, or -1. */
 extern int table_column_position(const Table *table, AttrNumber attnum);

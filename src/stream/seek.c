@@ -6,9 +6,9 @@
 #include "storage/latch.h"
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
-#include "utils/wait_event.h"
 
 #include "bridge/error.h"
+#include "bridge/wait.h"
 #include "store/options.h"
 #include "stream/control.h"
 #include "stream/decoding.h"
@@ -51,9 +51,7 @@ wait_for_logs(OlapInspection *inspection)
 			ereport(ERROR, errcode(ERRCODE_CONNECTION_FAILURE),
 					errmsg("%s", logs.trouble != NULL ? text_from_engine(logs.trouble)
 													  : "Kafka does not answer"));
-		WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, LOOK_INTERVAL_MS,
-				  PG_WAIT_EXTENSION);
-		ResetLatch(MyLatch);
+		wait_for(WAIT_FOR_BROKER, LOOK_INTERVAL_MS);
 		CHECK_FOR_INTERRUPTS();
 	}
 }

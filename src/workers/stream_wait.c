@@ -9,9 +9,9 @@
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/timestamp.h"
-#include "utils/wait_event.h"
 
 #include "bridge/shared_memory.h"
+#include "bridge/wait.h"
 #include "stream/config.h"
 #include "stream/control.h"
 #include "stream/targets.h"
@@ -129,9 +129,7 @@ wait_for_streams(List *streams, TimestampTz deadline)
 				return false;
 			next_check = now + HOPE_CHECK_INTERVAL;
 		}
-		WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, LOOK_INTERVAL_MS,
-				  PG_WAIT_EXTENSION);
-		ResetLatch(MyLatch);
+		wait_for(WAIT_FOR_STREAM, LOOK_INTERVAL_MS);
 		CHECK_FOR_INTERRUPTS();
 	}
 	return true;

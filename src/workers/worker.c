@@ -18,6 +18,7 @@
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 
+#include "bridge/wait.h"
 #include "store/lifecycle.h"
 #include "stream/config.h"
 #include "stream/targets.h"
@@ -156,9 +157,7 @@ void
 worker_sleep_until(TimestampTz time)
 {
 	pgstat_report_stat(false);
-	WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
-			  TimestampDifferenceMilliseconds(GetCurrentTimestamp(), time), PG_WAIT_EXTENSION);
-	ResetLatch(MyLatch);
+	wait_for(WAIT_FOR_WORK, TimestampDifferenceMilliseconds(GetCurrentTimestamp(), time));
 	handle_signals();
 }
 

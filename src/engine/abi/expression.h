@@ -139,7 +139,8 @@ typedef struct OlapExpr {
   // argument, it gives an integer within these, of scale 0.
   int64_t whole_min;
   int64_t whole_max;
-  bool implied;  // of a scan's filter: it follows from the others
+  bool implied;                     // of a scan's filter: it follows from the others
+  const struct OlapSearch* search;  // within a scan's filter: what a term index knows of it
 } OlapExpr;
 
 // Asks for a host function's value on each row of `arguments`.

@@ -139,6 +139,7 @@ typedef struct OlapQueryStats {
   int64_t segments_matched;
   int64_t star_tree_segments;  // that were answered from a tree
   int64_t star_tree_records;
+  int64_t rows_passed;  // by the scan, so not those of a tree
   int64_t pages_skipped;
   int64_t entries_in_filter;
   int64_t entries_after_filter;

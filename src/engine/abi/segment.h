@@ -10,11 +10,24 @@ typedef enum OlapEncoding {
   OLAP_ENCODING_RAW,
 } OlapEncoding;
 
+// Segments store these numbers: never change one.
 typedef enum OlapIndexKind {
   OLAP_INDEX_INVERTED = 1 << 0,
   OLAP_INDEX_RANGE = 1 << 1,
   OLAP_INDEX_BLOOM = 1 << 2,
+  // Term indexes, of a column of bytes. Building them asks for OLAP_REQUEST_TERMS.
+  OLAP_INDEX_TEXT = 1 << 3,
+  OLAP_INDEX_TRIGRAM = 1 << 4,
+  OLAP_INDEX_JSON = 1 << 5,
+  OLAP_INDEX_GEO = 1 << 6,
+  OLAP_INDEX_ELEMENTS = 1 << 7,
 } OlapIndexKind;
+
+enum {
+  OLAP_VALUE_INDEXES = OLAP_INDEX_INVERTED | OLAP_INDEX_RANGE | OLAP_INDEX_BLOOM,
+  OLAP_TERM_INDEXES =
+      OLAP_INDEX_TEXT | OLAP_INDEX_TRIGRAM | OLAP_INDEX_JSON | OLAP_INDEX_GEO | OLAP_INDEX_ELEMENTS,
+};
 
 typedef struct OlapColumn {
   uint32_t id;  // stable for the column's life, and never used again
@@ -22,7 +35,8 @@ typedef struct OlapColumn {
   OlapType type;
   OlapValue missing;  // its value in segments written before it was added
   OlapEncoding encoding;
-  uint32_t indexes;  // OlapIndexKind bits
+  uint32_t indexes;       // OlapIndexKind bits
+  uint32_t term_version;  // changes whenever a value might get other terms
 } OlapColumn;
 
 // Columns are referred to by their position in `columns`; -1 is none.
@@ -68,6 +82,7 @@ typedef struct OlapNewSegment {
   bool sealed;
   int64_t row_count;
   int64_t stored_bytes;
+  int64_t decompressed_bytes;
   uint32_t chunk_count;
   OlapValue min_time;  // NULL without a time column, or a value in it
   OlapValue max_time;

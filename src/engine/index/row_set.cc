@@ -7,6 +7,7 @@
 #include <span>
 
 #include "engine/abi/row_set.h"
+#include "engine/index/binary_search.h"
 #include "engine/segment/page.h"
 
 namespace olap {
@@ -40,21 +41,6 @@ Entry entry_at(const char* encoded, size_t position) {
 
 size_t directory_size(size_t page_count) {
   return sizeof(uint32_t) + (page_count * sizeof(Entry));
-}
-
-// The first number below `count` for which `is_before` is false, or `count`.
-template <typename IsBefore>
-uint32_t partition_point(uint32_t count, const IsBefore& is_before) {
-  uint32_t low = 0;
-  for (uint32_t high = count; low < high;) {
-    const uint32_t middle = low + ((high - low) / 2);
-    if (is_before(middle)) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
 }
 
 bool body_has(std::string_view body, uint32_t row) {

@@ -12,15 +12,16 @@ void ScanCounters::start_segment(uint32_t row_count) {
   pages_started += (row_count + kPageRows - 1) / kPageRows;
 }
 
-void ScanCounters::note(IndexUse use, int column) {
+void ScanCounters::note(uint32_t index, int column) {
   index_uses.resize(std::max<size_t>(index_uses.size(), column + 1));
-  index_uses[column] |= 1 << static_cast<int>(use);
+  index_uses[column] |= index;
 }
 
 ScanCounters& ScanCounters::operator+=(const ScanCounters& other) {
   std::ranges::transform(pruned, other.pruned, pruned.begin(), std::plus());
   segments_started += other.segments_started;
   segments_matched += other.segments_matched;
+  rows_passed += other.rows_passed;
   pages_started += other.pages_started;
   pages_visited += other.pages_visited;
   star_tree_segments += other.star_tree_segments;

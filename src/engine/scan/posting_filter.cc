@@ -9,12 +9,7 @@
 namespace olap {
 namespace {
 
-constexpr double kSeekCost = 25;      // of finding a container in a posting
-constexpr double kMarkCost = 0.6;     // of setting the bit of a row in an array
-constexpr double kBitmapCost = 0.01;  // of a bitmap, for each row that it spans
-constexpr double kListCost = 4;       // of collecting and sorting a row
-// A container with a greater share of its rows is a bitmap.
-constexpr double kBitmapShare = 1.0 / 16;
+constexpr double kListCost = 4;  // of collecting and sorting a row
 // With more postings than this, fetching a row's code beats looking for it in each.
 constexpr uint32_t kMaxProbedBins = 2;
 
@@ -25,8 +20,7 @@ IndexLookup::IndexLookup(const Segment& segment, int column, OlapIndexKind kind,
     : summary(&segment.summary()),
       column(column),
       kind(kind),
-      part(segment.part(kind == OLAP_INDEX_RANGE ? PartKind::kRangeIndex : PartKind::kInvertedIndex,
-                        summary->table().columns[column].id)) {
+      part(segment.part(part_kind_of(kind), summary->table().columns[column].id)) {
   read_index(*summary, column, [&] {
     index = PostingIndex(part.bytes, summary->row_count());
     choice = index.choose(codes);
@@ -50,10 +44,7 @@ Verdict IndexLookup::verdict() const {
 
 double IndexLookup::marking_cost() const {
   const double rows = summary->row_count();
-  const double share = choice.rows / rows;
-  const double marking =
-      share > choice.bins * kBitmapShare ? choice.bins * kBitmapCost : share * kMarkCost;
-  return (choice.bins * kSeekCost / kPageRows) + marking +
+  return posting_marking_cost(choice.bins, choice.rows / rows) +
          (choice.boundary_rows * kFetchCost / rows);
 }
 
@@ -90,12 +81,6 @@ void PostingFilter::for_each_posting(bool boundary, const Visit& visit) const {
   });
 }
 
-void PostingFilter::keep_members(RowMask mask, ConstRowMask in_bins) const {
-  const uint64_t flip = lookup_.negated ? ~uint64_t{0} : 0;
-  std::ranges::transform(mask, in_bins, mask.begin(),
-                         [flip](uint64_t live, uint64_t found) { return live & (found ^ flip); });
-}
-
 void PostingFilter::narrow_run(const Window& window, RowMask mask, uint32_t live,
                                ScanCounters& counters) const {
   if (cost_of_reading(window.size, live) < window.size * lookup_.marking_cost()) {
@@ -110,14 +95,14 @@ void PostingFilter::narrow_run(const Window& window, RowMask mask, uint32_t live
   MaskBuffer whole_buffer;
   const RowMask whole = mark(false, whole_buffer);
   if (lookup_.choice.boundary_rows == 0) {
-    keep_members(mask, whole);
+    keep_members(mask, whole, lookup_.negated);
     return;
   }
   MaskBuffer boundary_buffer;
   const RowMask boundary = mark(true, boundary_buffer);
   std::ranges::transform(boundary, mask, boundary.begin(), std::bit_and());
   std::ranges::transform(mask, boundary, mask.begin(), std::bit_xor());
-  keep_members(mask, whole);
+  keep_members(mask, whole, lookup_.negated);
   read_run(window, boundary, count_bits(boundary), counters);
   std::ranges::transform(mask, boundary, mask.begin(), std::bit_or());
 }
@@ -131,7 +116,7 @@ void PostingFilter::narrow_rows(std::span<const uint32_t> rows, RowMask mask,
   MaskBuffer buffer;
   const RowMask found = buffer.cleared(mask.size());
   for_each_posting(false, [&](const Posting& bin) { bin.probe(rows, found.data()); });
-  keep_members(mask, found);
+  keep_members(mask, found, lookup_.negated);
 }
 
 void PostingFilter::collect(RowRange rows, std::vector<uint32_t>& out,

@@ -45,7 +45,6 @@ class PostingFilter final : public CodeFilter {
 
   template <typename Visit>
   void for_each_posting(bool boundary, const Visit& visit) const;
-  void keep_members(RowMask mask, ConstRowMask in_bins) const;
 
   IndexLookup lookup_;
 };

@@ -58,7 +58,8 @@ Predicate combine(Kind kind, std::vector<Predicate> operands, int time_column) {
   for (Predicate& operand : operands) {
     if (operand.kind == kind) {
       std::ranges::move(operand.children, std::back_inserter(parent.children));
-    } else if (operand.kind != Kind::kColumn && operand.children.empty()) {
+    } else if ((operand.kind == Kind::kAnd || operand.kind == Kind::kOr) &&
+               operand.children.empty()) {
       return std::move(operand);
     } else {
       parent.children.push_back(std::move(operand));
@@ -71,12 +72,16 @@ Predicate combine(Kind kind, std::vector<Predicate> operands, int time_column) {
 // Translates one filter. Each function gives the rows for which its expression equals `wanted`.
 class Translator {
  public:
-  Translator(const OlapTable& table, TranslatedFilter& filter) : table_(table), filter_(filter) {}
+  Translator(const OlapScan& scan, TranslatedFilter& filter)
+      : table_(*scan.table), use_indexes_(scan.use_indexes), filter_(filter) {}
 
   Predicate translate(const OlapExpr& expr, bool wanted, int depth) {
     checkpoint();
     if (depth > kMaxDepth) {
       return unknown();
+    }
+    if (expr.search != nullptr && expr.search->clause_count > 0 && wanted && use_indexes_) {
+      return search(*expr.search);
     }
     switch (expr.kind) {
       case OLAP_EXPR_CONSTANT:
@@ -103,8 +108,15 @@ class Translator {
 
  private:
   Predicate unknown() {
-    filter_.complete = false;
+    filter_.complete = filter_.complete_with_indexes = false;
     return constant(true);
+  }
+
+  Predicate search(const OlapSearch& search) {
+    filter_.complete = false;
+    filter_.complete_with_indexes &= search.exact;
+    filter_.columns.push_back(search.column);
+    return {Kind::kSearch, search.column, {}, {}, &search};
   }
 
   [[nodiscard]] OlapType type_of(const OlapExpr& input) const {
@@ -166,6 +178,7 @@ class Translator {
   }
 
   const OlapTable& table_;
+  bool use_indexes_;
   TranslatedFilter& filter_;
 };
 
@@ -177,7 +190,7 @@ Translation translate_filters(const OlapScan& scan) {
   std::vector<Predicate> predicates;
   predicates.reserve(scan.filters.count);
   for (int i = 0; i < scan.filters.count; ++i) {
-    Translator translator(*scan.table, translation.filters[i]);
+    Translator translator(scan, translation.filters[i]);
     predicates.push_back(translator.translate(*scan.filters.items[i], true, 0));
   }
   translation.predicate = combine(Kind::kAnd, std::move(predicates), scan.table->time_column);

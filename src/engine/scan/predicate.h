@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/abi/query.h"
+#include "engine/abi/search.h"
 #include "engine/scan/value_set.h"
 
 namespace olap {
@@ -12,20 +13,23 @@ namespace olap {
 // Says which rows make a filter true; false and NULL are alike. It has no NOT: that is pushed down
 // into the sets. An AND of nothing is always true, and an OR of nothing never.
 struct Predicate {
-  enum class Kind : uint8_t { kAnd, kOr, kColumn };
+  enum class Kind : uint8_t { kAnd, kOr, kColumn, kSearch };
 
   Kind kind = Kind::kAnd;
   int column = -1;
   ValueSet values;
   // The columns' sets come first, one for each. None has its parent's kind.
   std::vector<Predicate> children;
+  const OlapSearch* search = nullptr;
 };
 
 struct TranslatedFilter {
-  // False if the predicate takes some part of it to be true.
+  // False if the predicate's sets do not decide it.
   bool complete = true;
-  // The columns of its sets that a segment may hold as bytes. Where such a column's set has no
-  // codes, every filter that went into that set must be evaluated as an expression.
+  // False if its sets and its searches together do not.
+  bool complete_with_indexes = true;
+  // The columns of its searches, and of its sets that a segment may hold as bytes. Where such a
+  // column is unchecked, every filter that names it must be evaluated as an expression.
   std::vector<int> columns;
 };
 

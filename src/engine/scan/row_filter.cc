@@ -228,6 +228,21 @@ RowFilterPtr in_ranges(RowRanges ranges, uint32_t row_count) {
   return std::make_unique<InRanges>(std::move(ranges), row_count);
 }
 
+void keep_members(RowMask mask, ConstRowMask members, bool negated) {
+  const uint64_t flip = negated ? ~uint64_t{0} : 0;
+  std::ranges::transform(mask, members, mask.begin(),
+                         [flip](uint64_t live, uint64_t found) { return live & (found ^ flip); });
+}
+
+double posting_marking_cost(uint32_t postings, double share) {
+  constexpr double kMarkCost = 0.6;     // of setting the bit of a row in an array
+  constexpr double kBitmapCost = 0.01;  // of a bitmap, for each row that it spans
+  // A container with a greater share of its rows is a bitmap.
+  constexpr double kBitmapShare = 1.0 / 16;
+  return (postings * kSeekCost / kPageRows) +
+         (share > postings * kBitmapShare ? postings * kBitmapCost : share * kMarkCost);
+}
+
 void mark_ranges(std::span<const RowRange> ranges, const Window& window, uint64_t* mask) {
   for (const RowRange& range : touching(ranges, window.rows())) {
     const RowRange part = range.clip(window.rows());

@@ -17,6 +17,7 @@ namespace olap {
 
 // Costs are in nanoseconds. This is that of reading one row's code on its own.
 inline constexpr double kFetchCost = 6;
+inline constexpr double kSeekCost = 25;  // of finding a container in a posting
 // Up to this share of the rows, an index's lists beat masks. They are collected this many at a
 // time.
 inline constexpr double kMaxListedShare = 1.0 / 48;
@@ -85,6 +86,37 @@ using RowFilterPtr = std::unique_ptr<const RowFilter>;
 RowFilterPtr all_of(std::vector<RowFilterPtr> filters);
 RowFilterPtr any_of(std::vector<RowFilterPtr> filters);
 RowFilterPtr in_ranges(RowRanges ranges, uint32_t row_count);
+
+// A filter, or the verdict that makes one needless.
+struct BoundFilter {
+  Verdict verdict = Verdict::kSome;
+  RowFilterPtr filter;
+};
+
+// The AND, or else the OR, of what `bind` makes of each item. It stops at one that decides.
+template <typename Items, typename Bind>
+BoundFilter bind_each(Items& items, bool is_and, const Bind& bind) {
+  const Verdict decisive = is_and ? Verdict::kNone : Verdict::kAll;
+  std::vector<RowFilterPtr> filters;
+  for (auto& item : items) {
+    BoundFilter bound = bind(item);
+    if (bound.verdict == decisive) {
+      return bound;
+    }
+    if (bound.filter != nullptr) {
+      filters.push_back(std::move(bound.filter));
+    }
+  }
+  if (filters.empty()) {
+    return {is_and ? Verdict::kAll : Verdict::kNone, nullptr};
+  }
+  return {Verdict::kSome, is_and ? all_of(std::move(filters)) : any_of(std::move(filters))};
+}
+
+// Clears the bits of `mask` that `members` lacks; or, if `negated`, those that it has.
+void keep_members(RowMask mask, ConstRowMask members, bool negated);
+// For each row of a segment: the cost of marking postings that have this share of the rows.
+double posting_marking_cost(uint32_t postings, double share);
 
 // Sets the bits of the window's rows that are in the ranges. The window is a run.
 void mark_ranges(std::span<const RowRange> ranges, const Window& window, uint64_t* mask);

@@ -35,7 +35,7 @@ bool stops_early(const ScanSetup& setup, const SegmentWork& best,
 struct Scan::State {
   void compile_residuals();
   double estimate_cost(double enough);
-  void name_indexes(const std::vector<uint8_t>& uses);
+  void name_indexes(const std::vector<uint16_t>& uses);
 
   ScanSetup setup;
   std::vector<const OlapSegment*> segments;
@@ -77,7 +77,7 @@ double Scan::State::estimate_cost(double enough) {
          (kSegmentCost * static_cast<double>(segments.size()));
 }
 
-void Scan::State::name_indexes(const std::vector<uint8_t>& uses) {
+void Scan::State::name_indexes(const std::vector<uint16_t>& uses) {
   index_names.clear();
   if (counters.star_tree_segments > 0) {
     index_names.emplace_back("star_tree");
@@ -185,6 +185,7 @@ void Scan::add_stats(OlapQueryStats& stats) {
     stats.segments_pruned[cause] += total.pruned[cause];
   }
   stats.segments_matched += total.segments_matched;
+  stats.rows_passed += total.rows_passed;
   stats.star_tree_segments += total.star_tree_segments;
   stats.star_tree_records += total.star_tree_records;
   stats.pages_skipped += std::max<int64_t>(total.pages_started - total.pages_visited, 0);

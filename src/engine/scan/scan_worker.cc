@@ -20,6 +20,7 @@ Batch* ScanWorker::next() {
       if (!std::exchange(matched_, true) && source_.work->mark_matched()) {
         ++source_.counters.segments_matched;
       }
+      source_.counters.rows_passed += batch->size();
       return batch;
     }
     source_.cursor.start(nullptr);

@@ -21,6 +21,9 @@ OlapPruneCause rule_out(const Predicate& predicate, const Summary& summary) {
     return predicate.column == summary.table().time_column ? OLAP_PRUNED_BY_TIME
                                                            : OLAP_PRUNED_BY_MIN_MAX;
   }
+  if (predicate.kind == Predicate::Kind::kSearch) {
+    return kKept;
+  }
   const bool any_suffices = predicate.kind == Predicate::Kind::kAnd;
   bool only_time = !predicate.children.empty();
   for (const Predicate& child : predicate.children) {
@@ -49,7 +52,7 @@ std::vector<bool> possible_partitions(const Predicate& predicate, const OlapTabl
     }
     return possible;
   }
-  const bool needs_all = predicate.kind == Predicate::Kind::kAnd;
+  const bool needs_all = predicate.kind != Predicate::Kind::kOr;
   std::vector<bool> possible(count, needs_all);
   for (const Predicate& child : predicate.children) {
     const std::vector<bool> own = possible_partitions(child, table);

@@ -18,7 +18,7 @@ constexpr double kSparseRowCost = 10;
 
 bool is_needed(const Residual& residual, std::span<const int> unchecked_columns) {
   const std::vector<int>& columns = residual.translated->columns;
-  return !residual.translated->complete ||
+  return !residual.translated->complete_with_indexes ||
          std::ranges::find_first_of(columns, unchecked_columns) != columns.end();
 }
 

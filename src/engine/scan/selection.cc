@@ -8,6 +8,7 @@
 #include "engine/index/sorted.h"
 #include "engine/runtime/job.h"
 #include "engine/scan/posting_filter.h"
+#include "engine/scan/term_filter.h"
 
 namespace olap {
 namespace {
@@ -21,12 +22,6 @@ constexpr double kSearchCost = 150;
 constexpr double kStartCost = 1000;
 // With fewer rows, a sample would cost more than the best order of filters saves.
 constexpr uint32_t kMinSampledRows = 16384;
-
-// A filter, or the verdict that makes one needless.
-struct Bound {
-  Verdict verdict = Verdict::kSome;
-  RowFilterPtr filter;
-};
 
 // A column's set in a segment's codes, if the verdict is kSome.
 struct Leaf {
@@ -94,7 +89,7 @@ class Selector {
     if (!hashes) {
       return std::nullopt;
     }
-    counters_.note(IndexUse::kBloom, predicate.column);
+    counters_.note(OLAP_INDEX_BLOOM, predicate.column);
     const Part part = segment_.part(PartKind::kBloomFilter, column.id);
     return read_index(summary_, predicate.column, [&] {
       const Bloom bloom(part.bytes, summary_.row_count());
@@ -126,7 +121,7 @@ class Selector {
     coalesce(selection_.ranges);
 
     std::vector<RowFilterPtr> filters;
-    const auto add = [&filters](Bound bound) {
+    const auto add = [&filters](BoundFilter bound) {
       if (bound.filter != nullptr) {
         filters.push_back(std::move(bound.filter));
       }
@@ -174,7 +169,7 @@ class Selector {
     if (!use_indexes_ || searches * kSearchCost > cost_of_scanning(leaf, count_rows(runs))) {
       return std::nullopt;
     }
-    counters_.note(IndexUse::kSorted, leaf.column);
+    counters_.note(kSortedIndex, leaf.column);
     return find_sorted(*leaf.reader, leaf.codes, runs);
   }
 
@@ -213,26 +208,27 @@ class Selector {
     }
   }
 
-  Bound bind(const Predicate& predicate) {
+  BoundFilter bind(const Predicate& predicate) {
     if (predicate.kind == Kind::kColumn) {
       return bind_leaf(find_codes(predicate));
     }
-    const bool is_and = predicate.kind == Kind::kAnd;
-    const Verdict decisive = is_and ? Verdict::kNone : Verdict::kAll;
-    std::vector<RowFilterPtr> filters;
-    for (const Predicate& child : predicate.children) {
-      Bound bound = bind(child);
-      if (bound.verdict == decisive) {
-        return bound;
-      }
-      if (bound.filter != nullptr) {
-        filters.push_back(std::move(bound.filter));
-      }
+    if (predicate.kind == Kind::kSearch) {
+      return bind_terms(*predicate.search);
     }
-    if (filters.empty()) {
-      return {is_and ? Verdict::kAll : Verdict::kNone, nullptr};
+    return bind_each(predicate.children, predicate.kind == Kind::kAnd,
+                     [this](const Predicate& child) { return bind(child); });
+  }
+
+  BoundFilter bind_terms(const OlapSearch& search) {
+    std::optional<BoundSearch> found = bind_search(segment_, search);
+    if (!found || !found->checked) {
+      selection_.unchecked_columns.push_back(search.column);
     }
-    return {Verdict::kSome, is_and ? all_of(std::move(filters)) : any_of(std::move(filters))};
+    if (!found) {
+      return {Verdict::kAll, nullptr};
+    }
+    counters_.note(search.index, search.column);
+    return std::move(found->bound);
   }
 
   // The cheapest stored index for the leaf, if it beats scanning.
@@ -255,7 +251,7 @@ class Selector {
     return best;
   }
 
-  Bound bind_leaf(Leaf leaf) {
+  BoundFilter bind_leaf(Leaf leaf) {
     if (leaf.verdict != Verdict::kSome) {
       return {leaf.verdict, nullptr};
     }
@@ -267,8 +263,7 @@ class Selector {
     }
     const uint32_t rows = count_rows(selection_.ranges);
     if (std::optional<IndexLookup> lookup = look_up(leaf, rows)) {
-      counters_.note(lookup->kind == OLAP_INDEX_RANGE ? IndexUse::kRange : IndexUse::kInverted,
-                     leaf.column);
+      counters_.note(lookup->kind, leaf.column);
       if (lookup->verdict() != Verdict::kSome) {
         return {lookup->verdict(), nullptr};
       }

@@ -15,7 +15,8 @@ struct RowSelection {
   std::optional<OlapPruneCause> pruned;  // if so, there are none
   RowRanges ranges;
   RowFilterPtr filter;  // or nullptr
-  // The columns whose sets have no codes here, and were taken to hold for every row.
+  // The columns whose sets have no codes here, or whose searches no index decides: rows that
+  // pass may fail those.
   std::vector<int> unchecked_columns;
 };
 

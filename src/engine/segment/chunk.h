@@ -42,6 +42,7 @@ class Directory {
   explicit Directory(const Part& first_chunk);
 
   [[nodiscard]] std::optional<PartPlace> find(PartId id) const;
+  [[nodiscard]] std::span<const PartPlace> parts() const { return parts_; }
   [[nodiscard]] ContentHash hash(uint32_t chunk) const;
 
  private:

@@ -43,8 +43,10 @@ bool is_current(const OlapTable& table, const Summary& summary) {
   // A column that was added later is a constant, which no index or encoding would improve.
   for (int position = 0; position < table.column_count; ++position) {
     const ColumnSummary column = summary.column(position);
-    if (column.stored && (column.storage.requested_indexes != table.columns[position].indexes ||
-                          column.storage.requested_encoding != table.columns[position].encoding)) {
+    const OlapColumn& definition = table.columns[position];
+    if (column.stored && (column.storage.requested_indexes != definition.indexes ||
+                          column.storage.requested_encoding != definition.encoding ||
+                          column.term_version != definition.term_version)) {
       return false;
     }
   }

@@ -2,12 +2,15 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <stdexcept>
 #include <string_view>
 
+#include "engine/abi/segment.h"
 #include "engine/runtime/memory.h"
 
 namespace olap {
@@ -20,6 +23,11 @@ enum class PartKind : uint32_t {
   kInvertedIndex = 2,
   kRangeIndex = 3,
   kBloomFilter = 4,
+  kTextIndex = 5,
+  kTrigramIndex = 6,
+  kJsonIndex = 7,
+  kGeoIndex = 8,
+  kElementIndex = 9,
   // Of the whole segment:
   kStarTree = 32,
   kArrivalOrder = 33,
@@ -28,6 +36,16 @@ enum class PartKind : uint32_t {
   kKeyIndex = 36,
   kStarTreeColumn = 37,
 };
+
+inline constexpr std::array kIndexKinds{OLAP_INDEX_INVERTED, OLAP_INDEX_RANGE,   OLAP_INDEX_BLOOM,
+                                        OLAP_INDEX_TEXT,     OLAP_INDEX_TRIGRAM, OLAP_INDEX_JSON,
+                                        OLAP_INDEX_GEO,      OLAP_INDEX_ELEMENTS};
+
+// The two are numbered in one order.
+constexpr PartKind part_kind_of(OlapIndexKind kind) {
+  return PartKind{static_cast<uint32_t>(PartKind::kInvertedIndex) +
+                  std::countr_zero<uint32_t>(kind)};
+}
 
 struct PartId {
   PartKind kind = PartKind::kDirectory;

@@ -135,6 +135,17 @@ Part Segment::part(PartKind kind, uint32_t number) const {
   }
 }
 
+std::vector<PartId> Segment::part_ids() const {
+  const Part first_chunk = part(PartKind::kDirectory, 0);
+  std::vector<PartId> ids;
+  try {
+    std::ranges::transform(Directory(first_chunk).parts(), std::back_inserter(ids), &PartPlace::id);
+  } catch (const Damage& damage) {
+    summary_.corrupt(damage.what());
+  }
+  return ids;
+}
+
 std::shared_ptr<const LoadedPart> Segment::find_or_load(PartId id) const {
   if (cache_use_ != CacheUse::kBypass) {
     if (auto kept = find_kept_part(key_of(summary_, id))) {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <unordered_map>
+#include <vector>
 
 #include "engine/segment/column.h"
 #include "engine/segment/part.h"
@@ -38,6 +39,8 @@ class Segment {
 
   // `number` is the column's id for an index. False if the segment has no such part.
   [[nodiscard]] Part part(PartKind kind, uint32_t number) const;
+
+  [[nodiscard]] std::vector<PartId> part_ids() const;
 
   // A column that is not one of the table's, or nullptr. Throws Damage.
   [[nodiscard]] std::shared_ptr<const Column> other_column(PartId id) const;

@@ -18,8 +18,6 @@ constexpr size_t kSingleChunkBytes = size_t{256} << 10;
 // Smaller parts share chunks of up to this size; a larger one has its own.
 constexpr size_t kSharedChunkBytes = size_t{64} << 10;
 
-constexpr OlapIndexKind kIndexKinds[] = {OLAP_INDEX_INVERTED, OLAP_INDEX_RANGE, OLAP_INDEX_BLOOM};
-
 // Cuts parts into chunks and writes them.
 class ChunkWriter {
  public:
@@ -64,6 +62,11 @@ class ChunkWriter {
   [[nodiscard]] std::span<const PartPlace> places() const { return places_; }
   [[nodiscard]] int64_t stored_bytes() const {
     return static_cast<int64_t>(std::reduce(stored_sizes_.begin(), stored_sizes_.end()));
+  }
+
+  [[nodiscard]] int64_t decompressed_bytes() const {
+    return std::transform_reduce(chunks_.begin(), chunks_.end(), int64_t{0}, std::plus(),
+                                 [](std::string_view chunk) { return std::ssize(chunk); });
   }
 
   // Parts that share a chunk share its stored bytes in proportion.
@@ -133,6 +136,7 @@ ColumnSummary summarise(const OlapColumn& definition, const Column& column) {
   summary.shape = book.shape;
   summary.null_count = column.null_count();
   summary.sorted = column.sorted();
+  summary.term_version = definition.term_version;
   summary.storage.requested_indexes = definition.indexes;
   summary.storage.requested_encoding = definition.encoding;
   summary.storage.encodings = column.encodings();
@@ -178,18 +182,6 @@ void add_stored_bytes(const ChunkWriter& chunks, std::span<OlapStarTreeSummary> 
 }
 
 }  // namespace
-
-PartKind part_kind_of(OlapIndexKind kind) {
-  switch (kind) {
-    case OLAP_INDEX_INVERTED:
-      return PartKind::kInvertedIndex;
-    case OLAP_INDEX_RANGE:
-      return PartKind::kRangeIndex;
-    case OLAP_INDEX_BLOOM:
-      return PartKind::kBloomFilter;
-  }
-  throw Error(sqlstate::kInternal, "unknown kind of index");
-}
 
 SegmentBuilder::SegmentBuilder(const OlapTable& table, bool sealed)
     : table_(&table), sealed_(sealed), columns_(table.column_count) {}
@@ -248,6 +240,7 @@ void SegmentBuilder::finish(uint32_t row_count, uint32_t partition) {
                          sealed_,
                          row_count,
                          chunks.stored_bytes(),
+                         chunks.decompressed_bytes(),
                          chunks.chunk_count(),
                          {},
                          {}};

@@ -11,8 +11,6 @@
 
 namespace olap {
 
-PartKind part_kind_of(OlapIndexKind kind);
-
 // A tree that was skipped has only its summary.
 struct BuiltStarTree {
   OlapStarTreeSummary summary{};  // but for its stored bytes

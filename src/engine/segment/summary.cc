@@ -35,7 +35,7 @@ struct [[gnu::packed]] ColumnRecord {
   uint32_t max_distinct;
   uint32_t max_length;
   uint32_t indexes;
-  uint32_t reserved;
+  uint32_t term_version;
   std::array<char, sizeof(ColumnStorage)> storage;
 };
 static_assert(std::has_unique_object_representations_v<ColumnRecord>);
@@ -126,7 +126,7 @@ ColumnRecord write_record(const ColumnSummary& column, std::string& summary) {
                       .max_distinct = static_cast<uint32_t>(column.shape.max_distinct),
                       .max_length = column.shape.max_length,
                       .indexes = column.indexes,
-                      .reserved = 0,
+                      .term_version = column.term_version,
                       .storage = std::bit_cast<decltype(record.storage)>(column.storage)};
   record.flags |= column.sorted ? kSorted : 0;
   if (column.shape.form == Form::kBytes) {
@@ -198,6 +198,7 @@ ColumnSummary Summary::column(int column) const {
                     .max_length = is_bytes ? record.max_length : kUnknownLength},
           .null_count = record.null_count,
           .indexes = record.indexes,
+          .term_version = record.term_version,
           .sorted = (record.flags & kSorted) != 0,
           .min_is_prefix = (record.flags & kMinIsPrefix) != 0,
           .max_is_prefix = (record.flags & kMaxIsPrefix) != 0,

@@ -52,8 +52,9 @@ struct ColumnSummary {
   Shape shape;  // its range is the least and greatest word exactly
   uint32_t null_count = 0;
   uint32_t indexes = 0;  // OlapIndexKind bits of the parts that exist
-  bool stored = true;    // false for a column that was added later, and so is a constant
-  bool sorted = false;   // as Column::sorted()
+  uint32_t term_version = 0;
+  bool stored = true;   // false for a column that was added later, and so is a constant
+  bool sorted = false;  // as Column::sorted()
 
   // Of kBytes, unless all rows are NULL. No value is less than `min_bytes`. No value is greater
   // than `max_bytes`, except, if `max_is_prefix`, those that start with it.

@@ -14,6 +14,7 @@
 #include "engine/segment/segment_builder.h"
 #include "engine/write/partitioning.h"
 #include "engine/write/row_sources.h"
+#include "engine/write/term_lists.h"
 
 namespace olap {
 namespace {
@@ -75,15 +76,23 @@ Part encode_in_order(const CodedColumn& column, uint32_t rows, std::span<const u
 }
 
 // Decodes into `memory`, whose pages the codes in order of arrival have already paid for.
-void add_indexes(SegmentBuilder& builder, const OlapColumn& definition, const Column& column,
+void add_indexes(SegmentBuilder& builder, const OlapColumn& definition, int position,
                  GrowingMemory& memory) {
+  const Column& column = builder.column(position);
   const uint32_t rows = column.row_count();
   memory.reserve_bytes(size_t{blocks_for(rows)} * kBlockRows * sizeof(uint64_t));
   const std::span codes(memory.as<uint64_t>(), rows);
   for (uint32_t row = 0; row < rows; row += kPageRows) {
     column.decode(row, std::min(kPageRows, rows - row), &codes[row]);
   }
-  for (IndexPart& index : build_indexes(codes, column.book(), definition.indexes)) {
+  std::vector<IndexPart> indexes = build_indexes(codes, column.book(), definition.indexes);
+  for (const OlapIndexKind kind : kIndexKinds) {
+    if ((kind & definition.indexes & OLAP_TERM_INDEXES) != 0 &&
+        column.book().kind == CodeBook::Kind::kBytes) {
+      indexes.push_back({kind, build_term_index(position, kind, codes, column.book())});
+    }
+  }
+  for (IndexPart& index : indexes) {
     const auto bytes = std::make_shared<const std::string>(std::move(index.bytes));
     builder.add_part({part_kind_of(index.kind), definition.id}, {*bytes, bytes});
   }
@@ -247,7 +256,7 @@ void RowBuffer::write_segment(uint32_t rows, bool seal, uint32_t partition, Code
                                                rows, order, {definition.encoding, indexed});
     builder.add_column(position, encode_in_order(column, rows, order));
     if (seal && definition.indexes != 0) {
-      add_indexes(builder, definition, builder.column(position), column.codes);
+      add_indexes(builder, definition, position, column.codes);
     }
   });
   if (seal) {

@@ -121,7 +121,7 @@ TEST(Debezium, UnchangedValuesInEachForm) {
         R"("{\"__debezium_unavailable_value\":\"__debezium_unavailable_value\"}")",
         R"({"wkb": "AQEAACDmEAAAAAAA/IPXl8EAAAD8g9eXwQ==", "srid": 4326})",
         ("[95,95,100,101,98,101,122,105,117,109,95,117,110,97,118,97,105,108,97,98,108,101,95,118,"
-        "97,108,117,101]")}) {
+         "97,108,117,101]")}) {
     EXPECT_EQ(read(column(OLAP_TEXT), marker), "unchanged") << marker;
   }
   EXPECT_EQ(read(column(OLAP_TEXT), R"("__debezium_unavailable_values")"),

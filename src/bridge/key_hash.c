@@ -8,7 +8,7 @@
 #include "utils/typcache.h"
 
 #include "bridge/codec.h"
-#include "modify/key_hash.h"
+#include "bridge/key_hash.h"
 
 /* PostgreSQL hashes an enum by its OID, so containers are taken apart here. */
 typedef enum HashMethod

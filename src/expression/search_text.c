@@ -1,0 +1,80 @@
+/* Full-text matches, LIKE and regular expressions. */
+#include "postgres.h"
+
+#include "catalog/pg_collation.h"
+#include "tsearch/ts_cache.h"
+#include "tsearch/ts_utils.h"
+#include "utils/fmgroids.h"
+
+#include "expression/search.h"
+#include "terms/gin_search.h"
+
+static SearchableCondition
+match_words(const TermColumn *columns, Node *document, Oid config, Node *query)
+{
+	SearchableCondition found = searchable(searched_input(document), OLAP_INDEX_TEXT);
+	Datum words;
+
+	if (!constant_datum(query, &words))
+		return (SearchableCondition){0};
+	if (has_index(columns, found) && columns[found.input].text_config == config)
+		found.search = gin_search(&gin_tsvector_class, TSearchStrategyNumber, words, InvalidOid);
+	return found;
+}
+
+static SearchableCondition
+match_vector(const TermColumn *columns, Node *vector, Node *query)
+{
+	Builtin call = builtin_call(vector);
+	Datum config;
+
+	if (call.function == F_TO_TSVECTOR_TEXT)
+		return match_words(columns, linitial(call.args), getTSCurrentConfig(false), query);
+	if (call.function == F_TO_TSVECTOR_REGCONFIG_TEXT &&
+		constant_datum(linitial(call.args), &config))
+		return match_words(columns, lsecond(call.args), DatumGetObjectId(config), query);
+	return match_words(columns, vector, InvalidOid, query);
+}
+
+static SearchableCondition
+match_pattern(const TermColumn *columns, Builtin call, StrategyNumber strategy)
+{
+	SearchableCondition found = searchable(searched_input(linitial(call.args)), OLAP_INDEX_TRIGRAM);
+	bool folds_case = strategy == TRIGRAM_ILIKE || strategy == TRIGRAM_REGEX_IGNORING_CASE;
+	Datum pattern;
+
+	if (!constant_datum(lsecond(call.args), &pattern) ||
+		!collation_is_deterministic(call.collation) ||
+		(folds_case && (call.collation != DEFAULT_COLLATION_OID || !default_collation_is_libc())))
+		return (SearchableCondition){0};
+	if (has_index(columns, found))
+		found.search = gin_search(gin_trigram_class(), strategy, pattern, call.collation);
+	return found;
+}
+
+SearchableCondition
+find_text_search(const TermColumn *columns, Node *condition)
+{
+	Builtin call = builtin_call(condition);
+
+	switch (call.function)
+	{
+		case F_TS_MATCH_VQ:
+			return match_vector(columns, linitial(call.args), lsecond(call.args));
+		case F_TS_MATCH_QV:
+			return match_vector(columns, lsecond(call.args), linitial(call.args));
+		case F_TS_MATCH_TQ:
+			return match_words(columns, linitial(call.args), getTSCurrentConfig(false),
+							   lsecond(call.args));
+		case F_TEXTLIKE:
+			return match_pattern(columns, call, TRIGRAM_LIKE);
+		case F_TEXTICLIKE:
+			return match_pattern(columns, call, TRIGRAM_ILIKE);
+		case F_TEXTREGEXEQ:
+			return match_pattern(columns, call, TRIGRAM_REGEX);
+		case F_TEXTICREGEXEQ:
+			return match_pattern(columns, call, TRIGRAM_REGEX_IGNORING_CASE);
+		default:
+			return (SearchableCondition){0};
+	}
+}
