@@ -38,7 +38,7 @@ ALTER FOREIGN TABLE t OPTIONS (topic 'two words');
 ALTER FOREIGN TABLE t OPTIONS (topic 'events');
 ALTER FOREIGN TABLE t OPTIONS (stream_server 'nowhere');
 ALTER FOREIGN TABLE t ALTER note OPTIONS (index 'inverted, blom');
-ALTER FOREIGN TABLE t ALTER note OPTIONS (index 'trigram');
+ALTER FOREIGN TABLE t ALTER note OPTIONS (index 'geo');
 ALTER FOREIGN TABLE t ALTER doc OPTIONS (index 'range');
 ALTER FOREIGN TABLE t ALTER note OPTIONS (encoding 'zip');
 ALTER FOREIGN TABLE t ALTER note OPTIONS (time_unit 'ms');

@@ -48,13 +48,14 @@ LANGUAGE sql STABLE BEGIN ATOMIC
     WHERE table_name = t;
 END;
 
--- A row for each use of a column by a shape. An index pays for queries that pass few rows.
+-- A row for each use of a column by a shape. An index pays for queries that pass few rows, and a
+-- star-tree for those that pass many; some are both.
 CREATE FUNCTION olap.column_uses(t regclass)
     RETURNS TABLE (shape bigint, column_name name, use text, queries bigint, seconds float8,
-                   is_selective boolean, fits_star_tree boolean)
+                   is_selective boolean, suits_star_tree boolean)
 LANGUAGE sql BEGIN ATOMIC
     SELECT shape, column_name, use, queries, seconds, coalesce(row_share <= 0.02, false),
-           fits_star_tree
+           fits_star_tree AND coalesce(row_share > 0.001, true)
     FROM olap.workload LEFT JOIN LATERAL unnest(columns, uses) AS used (column_name, use) ON true
     WHERE table_name = t;
 END;
@@ -98,16 +99,17 @@ CREATE FUNCTION olap.advise_order(t regclass) RETURNS SETOF olap.advice LANGUAGE
     GROUP BY column_name;
 END;
 
--- As measured in docs/indexes.md and docs/search.md.
+-- From the benchmarks of the indexes.
 CREATE FUNCTION olap.index_bytes_per_row(kind text, distinct_values float8, width integer)
     RETURNS float8 LANGUAGE sql IMMUTABLE RETURN
     CASE kind
         WHEN 'bloom' THEN 2
         WHEN 'range' THEN 2
         WHEN 'inverted' THEN least(0.3 + log(distinct_values) * 0.6, 4)
-        WHEN 'geo' THEN 8
-        WHEN 'trigram' THEN width * 0.9
-        ELSE width * 0.3
+        WHEN 'geo' THEN 16
+        WHEN 'trigram' THEN width
+        WHEN 'text' THEN width * 0.25
+        ELSE width * 0.12
     END;
 
 -- Of each selective shape, the filters that the sort key and the time do not already serve.
@@ -205,7 +207,7 @@ LANGUAGE sql BEGIN ATOMIC
     LATERAL (SELECT use IN ('count', 'sum', 'min', 'max', 'approx_count_distinct'),
                     is_time AND use IN ('range', 'day', 'hour'),
                     CASE use WHEN 'hour' THEN 'hour' ELSE 'day' END) AS own (is_measure, is_bucket, unit)
-    WHERE fits_star_tree AND NOT is_selective;
+    WHERE suits_star_tree;
 END;
 
 -- Shapes join the tree, slowest first, for as long as a segment has two rows for each combination.
