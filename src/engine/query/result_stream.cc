@@ -26,16 +26,17 @@ struct alignas(kCacheLineBytes) Output {
   Arena bytes;
   bool exhausted = false;
 
-  // Returns the size of what was added. The batch's bytes are copied if that is less than
-  // `copied_below`, and else borrowed.
-  size_t append(Batch& batch, size_t copied_below) {
+  // Returns the size of what was added. Texts lie scattered over their dictionaries, and copying
+  // them overlaps the cache misses that the backend would take one by one. A batch that fills a
+  // round by itself stays valid until the next, and is borrowed.
+  size_t append(Batch& batch) {
     const std::span<const Shape> shapes = batch.shapes();
     const size_t size = size_of(batch);
     const size_t start = values.size();
     values.resize(start + batch.size() * shapes.size());
     for (size_t column = 0; column < shapes.size(); ++column) {
       Vector vector = batch.values(static_cast<int>(column));
-      if (shapes[column].form == Form::kBytes && size < copied_below) {
+      if (shapes[column].form == Form::kBytes && size < kRoundBytes) {
         vector.values = copy({vector.bytes(), batch.size()}, batch.arena());
       }
       to_values(vector, shapes[column], batch.size(), &values[start + column], shapes.size());
@@ -55,7 +56,7 @@ struct alignas(kCacheLineBytes) Output {
   }
 
   const std::string_view* copy(std::span<const std::string_view> texts, Arena& scratch) {
-    constexpr size_t kRowsAhead = 16;
+    constexpr size_t kRowsAhead = 32;
     auto* copies = scratch.allocate<std::string_view>(texts.size());
     char* next = bytes.allocate_text(total_size(texts));
     for (size_t row = 0; row < texts.size(); ++row) {
@@ -85,7 +86,7 @@ class ResultStream {
     const int workers = static_cast<int>(outputs.size());
     if (!in_parallel || workers == 1) {
       for (int worker = 0; worker < workers; ++worker) {
-        while (take_batch(worker, outputs[worker], 0) > 0) {
+        while (take_batch(worker, outputs[worker]) > 0) {
           hand_over(outputs[worker]);
         }
       }
@@ -110,13 +111,10 @@ class ResultStream {
     }
   }
 
-  // Texts lie scattered over their dictionaries, and the workers gather them sooner than the
-  // backend would. A batch that fills the round by itself stays valid until the next, and is not
-  // copied.
   void gather(int worker, Output& output) {
     while (round_bytes_ < kRoundBytes) {
       const size_t rows_before = output.rows;
-      const size_t size = take_batch(worker, output, kRoundBytes);
+      const size_t size = take_batch(worker, output);
       if (size == 0) {
         return;
       }
@@ -128,7 +126,7 @@ class ResultStream {
   }
 
   // Computes no row past the limit. Returns 0 if there is nothing more to take.
-  size_t take_batch(int worker, Output& output, size_t copied_below) {
+  size_t take_batch(int worker, Output& output) {
     Batch* batch = wanted_ > 0 && !output.exhausted ? root_.next(worker) : nullptr;
     const int64_t wanted = batch != nullptr ? wanted_.fetch_sub(batch->size()) : 0;
     if (wanted <= 0) {
@@ -140,7 +138,7 @@ class ResultStream {
       std::iota(first, first + wanted, 0);
       batch = &batch->subset({first, first + wanted});
     }
-    return output.append(*batch, copied_below);
+    return output.append(*batch);
   }
 
   void hand_over(Output& output) {
