@@ -1,6 +1,7 @@
 #include "engine/runtime/thread_pool.h"
 
 #include <pthread.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <condition_variable>
@@ -10,61 +11,97 @@
 #include <system_error>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "engine/runtime/shared_state.h"
 
 namespace olap {
 namespace {
 
+// Linux likes to wake a thread on its waker's core, above all in a virtual machine, and leaves the
+// two there for longer than most queries take. So that core is forbidden until the thread runs.
+class CoreAvoidance {
+ public:
+  void begin(pthread_t thread) {
+    if (sched_getaffinity(0, sizeof(allowed_), &allowed_) != 0) {
+      return;
+    }
+    cpu_set_t others = allowed_;
+    CPU_CLR(sched_getcpu(), &others);
+    is_active_ = pthread_setaffinity_np(thread, sizeof(others), &others) == 0;
+  }
+
+  // From the thread itself.
+  void end() {
+    if (std::exchange(is_active_, false)) {
+      sched_setaffinity(0, sizeof(allowed_), &allowed_);
+    }
+  }
+
+ private:
+  cpu_set_t allowed_{};
+  bool is_active_ = false;
+};
+
 class ThreadPool {
  public:
   bool start(std::function<void()> task) {
-    {
-      const std::lock_guard lock(mutex_);
-      if (idle_threads_ <= tasks_.size() && !add_thread()) {
-        return false;
-      }
-      tasks_.push_back(std::move(task));
+    std::unique_lock lock(mutex_);
+    if (idle_.empty() && !add_thread()) {
+      return false;
     }
-    task_added_.notify_one();
+    Member& member = *idle_.back();
+    idle_.pop_back();
+    member.task = std::move(task);
+    member.avoidance.begin(member.thread);
+    lock.unlock();
+    member.has_task.notify_one();
     return true;
   }
 
  private:
+  struct Member {
+    pthread_t thread{};
+    std::function<void()> task;
+    std::condition_variable has_task;
+    CoreAvoidance avoidance;
+  };
+
   bool add_thread() {
+    idle_.reserve(members_.size() + 1);
+    Member& member = members_.emplace_back();
     sigset_t all;
     sigset_t previous;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
-    bool started = true;
     try {
-      std::thread([this] { serve(); }).detach();
-      ++idle_threads_;
+      std::thread thread([this, &member] { serve(member); });
+      member.thread = thread.native_handle();
+      thread.detach();
+      idle_.push_back(&member);
     } catch (const std::exception&) {
-      started = false;
+      members_.pop_back();
     }
     pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-    return started;
+    return !idle_.empty();
   }
 
-  [[noreturn]] void serve() {
+  [[noreturn]] void serve(Member& member) {
     std::unique_lock lock(mutex_);
     for (;;) {
-      task_added_.wait(lock, [this] { return !tasks_.empty(); });
-      const std::function<void()> task = std::move(tasks_.front());
-      tasks_.pop_front();
-      --idle_threads_;
+      member.has_task.wait(lock, [&] { return member.task != nullptr; });
+      const std::function<void()> task = std::exchange(member.task, nullptr);
       lock.unlock();
+      member.avoidance.end();
       task();
       lock.lock();
-      ++idle_threads_;
+      idle_.push_back(&member);
     }
   }
 
   std::mutex mutex_;
-  std::condition_variable task_added_;
-  std::deque<std::function<void()>> tasks_;
-  size_t idle_threads_ = 0;
+  std::deque<Member> members_;
+  std::vector<Member*> idle_;  // has room for all
 };
 
 }  // namespace
