@@ -24,14 +24,14 @@ LANGUAGE sql IMMUTABLE RETURN
         || ' of ' || round(seconds::numeric * 1000)::text || ' ms';
 
 CREATE FUNCTION olap.column_facts(t regclass)
-    RETURNS TABLE (column_name name, is_time boolean, is_native boolean, is_array boolean,
+    RETURNS TABLE (column_name name, is_time boolean, is_native boolean, category "char",
                    width integer, distinct_values float8, row_count float8, indexes text[])
 LANGUAGE sql STABLE BEGIN ATOMIC
     SELECT a.attname,
            base IN ('date'::regtype, 'timestamp'::regtype, 'timestamptz'::regtype),
            base = ANY ('{bool,int2,int4,int8,float4,float8,numeric,date,timestamp,timestamptz,
                          text,varchar,uuid}'::regtype[]),
-           typcategory = 'A',
+           typcategory,
            avg_width,
            greatest(CASE WHEN n_distinct < 0 THEN -n_distinct * row_count ELSE n_distinct END, 1),
            row_count::float8,
@@ -138,7 +138,7 @@ LANGUAGE sql BEGIN ATOMIC
         FROM filters WHERE is_sorted IS NOT TRUE
     )
     SELECT column_name, kind, sum(queries), sum(seconds),
-           max(row_count * olap.index_bytes_per_row(CASE WHEN is_array THEN 'elements' ELSE kind END,
+           max(row_count * olap.index_bytes_per_row(CASE category WHEN 'A' THEN 'elements' ELSE kind END,
                                                     distinct_values, width))
     FROM kinds WHERE kind IS NOT NULL GROUP BY 1, 2;
 END;
@@ -199,7 +199,8 @@ LANGUAGE sql BEGIN ATOMIC
                 WHEN is_measure THEN format('%s(%I)', use, column_name)
                 WHEN is_bucket THEN format('date_trunc(%L, %I)', unit, column_name)
                 ELSE quote_ident(column_name) END,
-           CASE WHEN is_measure OR column_name IS NULL THEN NULL
+           CASE WHEN use IN ('min', 'max') AND category = 'S' THEN 'Infinity'
+                WHEN column_name IS NULL OR (is_measure AND is_native) THEN NULL
                 WHEN is_bucket THEN days_in_segment * CASE unit WHEN 'hour' THEN 24 ELSE 1 END
                 WHEN is_native AND distinct_values <= 10000 THEN distinct_values
                 ELSE 'Infinity' END
@@ -216,12 +217,12 @@ SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     table_rows float8 := (SELECT row_count FROM olap.tables WHERE table_name = t);
     segment_rows float8 := (SELECT max(row_count) FROM olap.segments WHERE table_name = t);
-    days float8 := (
-        SELECT extract(epoch FROM bounds[cardinality(bounds)] - bounds[1]) / 86400
-        FROM pg_stats, pg_class, LATERAL (SELECT histogram_bounds::text::timestamptz[]) AS b (bounds)
+    times timestamptz[] := (
+        SELECT histogram_bounds::text FROM pg_stats, pg_class
         WHERE pg_class.oid = t AND attname = (SELECT olap.advised_time_column(t))
-          AND (quote_ident(schemaname), tablename) = (relnamespace::regnamespace::text, relname)
-          AND isfinite(bounds[1]) AND isfinite(bounds[cardinality(bounds)]));
+          AND (quote_ident(schemaname), tablename) = (relnamespace::regnamespace::text, relname));
+    days float8 := (SELECT extract(epoch FROM max(bound) - min(bound)) / 86400
+                    FROM unnest(times) AS bound WHERE isfinite(bound));
     chosen bigint[] := '{}';
     candidate bigint;
     tree record;
@@ -262,7 +263,8 @@ BEGIN
         definition text := 'SELECT ' || array_to_string(best.measures, ', ')
                                || coalesce(' GROUP BY ' || best.dimensions, '');
     BEGIN
-        IF strpos(present, definition) > 0 THEN
+        IF strpos(present, definition) > 0 OR present ~* '^\s*auto$'
+           OR cardinality(string_to_array(present, ';')) >= 16 THEN
             RETURN;
         END IF;
         RETURN NEXT ROW(

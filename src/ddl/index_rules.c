@@ -13,7 +13,7 @@
 
 /* Beside index_names. */
 static const char *const needs[] = {
-	(NATIVE_TYPES "; or an array of a hashable type, in a deterministic collation"),
+	(NATIVE_TYPES "; or an array of a hashable base type or enum, in a deterministic collation"),
 	NATIVE_TYPES,
 	NATIVE_TYPES,
 	"text, varchar or tsvector",

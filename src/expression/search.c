@@ -31,7 +31,7 @@ find_search(const TermColumn *columns, Node *condition)
 
 	for (size_t i = 0; i < lengthof(families) && found.index == 0; i++)
 		found = families[i](columns, condition);
-	if (found.index == 0)
+	if (found.index == 0 || (columns[found.input].possible & found.index) == 0)
 		return NULL;
 	if (found.search == NULL)
 		found.search = palloc0(sizeof(OlapSearch));

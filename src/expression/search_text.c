@@ -4,6 +4,7 @@
 #include "catalog/pg_collation.h"
 #include "tsearch/ts_cache.h"
 #include "tsearch/ts_utils.h"
+#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 
 #include "expression/search.h"
@@ -15,9 +16,10 @@ match_words(const TermColumn *columns, Node *document, Oid config, Node *query)
 	SearchableCondition found = searchable(searched_input(document), OLAP_INDEX_TEXT);
 	Datum words;
 
-	if (!constant_datum(query, &words))
+	if (found.index == 0 || columns[found.input].text_config != config ||
+		!constant_datum(query, &words))
 		return (SearchableCondition){0};
-	if (has_index(columns, found) && columns[found.input].text_config == config)
+	if (has_index(columns, found))
 		found.search = gin_search(&gin_tsvector_class, TSearchStrategyNumber, words, InvalidOid);
 	return found;
 }
@@ -36,19 +38,55 @@ match_vector(const TermColumn *columns, Node *vector, Node *query)
 	return match_words(columns, vector, InvalidOid, query);
 }
 
+/* pg_trgm reads every regular expression as if it ignored case, in the database's own locale. */
+static bool
+has_true_trigrams(StrategyNumber strategy, Datum pattern, Oid collation)
+{
+	if (strategy == TRIGRAM_LIKE)
+		return collation_is_deterministic(collation);
+
+	const char *source = TextDatumGetCString(pattern);
+	bool has_options = strncmp(source, "***", 3) == 0 ||
+					   (strncmp(source, "(?", 2) == 0 && isalpha((unsigned char) source[2]) &&
+						strncmp(source, "(?i)", 4) != 0);
+
+	return collation == DEFAULT_COLLATION_OID && default_collation_is_libc() &&
+		   (strategy == TRIGRAM_ILIKE || !has_options);
+}
+
+/* A wrong regular expression raises its error only if a row reaches it. */
+static OlapSearch *
+search_trigrams(StrategyNumber strategy, Datum pattern, Oid collation)
+{
+	MemoryContext memory = CurrentMemoryContext;
+	OlapSearch *volatile search = NULL;
+
+	PG_TRY();
+	{
+		search = gin_search(gin_trigram_class(), strategy, pattern, collation);
+	}
+	PG_CATCH();
+	{
+		if (geterrcode() != ERRCODE_INVALID_REGULAR_EXPRESSION)
+			PG_RE_THROW();
+		MemoryContextSwitchTo(memory);
+		FlushErrorState();
+	}
+	PG_END_TRY();
+	return search;
+}
+
 static SearchableCondition
 match_pattern(const TermColumn *columns, Builtin call, StrategyNumber strategy)
 {
 	SearchableCondition found = searchable(searched_input(linitial(call.args)), OLAP_INDEX_TRIGRAM);
-	bool folds_case = strategy == TRIGRAM_ILIKE || strategy == TRIGRAM_REGEX_IGNORING_CASE;
 	Datum pattern;
 
 	if (!constant_datum(lsecond(call.args), &pattern) ||
-		!collation_is_deterministic(call.collation) ||
-		(folds_case && (call.collation != DEFAULT_COLLATION_OID || !default_collation_is_libc())))
+		!has_true_trigrams(strategy, pattern, call.collation))
 		return (SearchableCondition){0};
 	if (has_index(columns, found))
-		found.search = gin_search(gin_trigram_class(), strategy, pattern, call.collation);
+		found.search = search_trigrams(strategy, pattern, call.collation);
 	return found;
 }
 

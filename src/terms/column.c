@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "access/transam.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_collation.h"
 #include "catalog/pg_database.h"
@@ -101,38 +102,52 @@ default_collation_is_libc(void)
 	return is_libc;
 }
 
+/* Reading back a user's range or composite might run a domain's check, as whoever seals. */
 static bool
 has_comparable_elements(Oid type, Oid collation)
 {
 	Oid element = get_element_type(type);
+	Oid base = OidIsValid(element) ? getBaseType(element) : InvalidOid;
 
-	return OidIsValid(element) &&
+	return OidIsValid(base) && !type_is_array(base) &&
+		   (base < FirstGenbkiObjectId || get_typtype(base) == TYPTYPE_BASE ||
+			type_is_enum(base)) &&
 		   (!OidIsValid(collation) || get_collation_isdeterministic(collation)) &&
 		   key_hasher_create(element, collation) != NULL;
+}
+
+static uint32
+possible_indexes(const TermColumn *column, Oid collation)
+{
+	OlapType type = codec_engine_type(column->type);
+
+	if (type == OLAP_TEXT)
+		return OLAP_INDEX_TRIGRAM | (OidIsValid(column->text_config) ? OLAP_INDEX_TEXT : 0);
+	if (type != OLAP_OPAQUE)
+		return 0;
+	if (column->type == TSVECTOROID)
+		return OLAP_INDEX_TEXT;
+	if (column->type == JSONBOID)
+		return OLAP_INDEX_JSON;
+	if (geo_supports(column->type))
+		return OLAP_INDEX_GEO;
+	return has_comparable_elements(column->type, collation) ? OLAP_INDEX_ELEMENTS : 0;
 }
 
 TermColumn
 term_column_describe(Form_pg_attribute attribute, uint32 requested, List *config_name)
 {
 	TermColumn column = {.type = getBaseType(attribute->atttypid)};
+	bool is_text = codec_engine_type(column.type) == OLAP_TEXT;
 
-	if (codec_engine_type(column.type) == OLAP_TEXT)
-	{
-		if ((requested & OLAP_INDEX_TEXT) != 0)
-			column.text_config =
-				text_config_find(config_name, get_rel_namespace(attribute->attrelid));
-		column.indexes = (requested & OLAP_INDEX_TRIGRAM) |
-						 (OidIsValid(column.text_config) ? OLAP_INDEX_TEXT : 0);
-		column.version = column.indexes != 0 ? version_of_words(column.text_config) : 0;
-	}
-	else if (column.type == TSVECTOROID)
-		column.indexes = requested & OLAP_INDEX_TEXT;
-	else if (column.type == JSONBOID)
-		column.indexes = requested & OLAP_INDEX_JSON;
-	else if ((requested & OLAP_INDEX_GEO) != 0 && geo_supports(column.type))
-		column.indexes = OLAP_INDEX_GEO;
-	else if ((requested & OLAP_INDEX_INVERTED) != 0 &&
-			 has_comparable_elements(column.type, attribute->attcollation))
-		column.indexes = OLAP_INDEX_ELEMENTS;
+	if (is_text)
+		column.text_config = text_config_find(config_name, get_rel_namespace(attribute->attrelid));
+	if ((requested & OLAP_INDEX_INVERTED) != 0)
+		requested |= OLAP_INDEX_ELEMENTS;
+	column.possible = possible_indexes(&column, attribute->attcollation);
+	column.indexes = column.possible & requested;
+	if (is_text && column.indexes != 0)
+		column.version =
+			version_of_words((column.indexes & OLAP_INDEX_TEXT) ? column.text_config : InvalidOid);
 	return column;
 }

@@ -12,8 +12,9 @@
 typedef struct TermColumn
 {
 	Oid type;        /* never a domain */
-	uint32 indexes;  /* the term indexes that it has */
-	Oid text_config; /* of a text index on text */
+	uint32 possible; /* the term indexes that it could have */
+	uint32 indexes;  /* those that it has */
+	Oid text_config; /* of a column of text */
 	uint32 version;  /* see OlapColumn.term_version */
 } TermColumn;
 

@@ -12,6 +12,8 @@
 
 /* Finding a clause takes time in the square of this. A longer query is scanned for. */
 #define MAX_KEYS 4096
+/* The rows of each are gathered in memory. */
+#define MAX_PREFIXES 64
 /* Of clauses with several keys. */
 #define MAX_ALTERNATIONS 16
 /* Past this many ways to satisfy the clauses, the rows are rechecked. */
@@ -207,6 +209,16 @@ state_clauses(const GinQuery *query)
 	return make_search(clauses, exact);
 }
 
+static int
+count_prefixes(const GinQuery *query)
+{
+	int count = 0;
+
+	for (int key = 0; query->is_prefix != NULL && key < query->key_count; key++)
+		count += query->is_prefix[key];
+	return count;
+}
+
 OlapSearch *
 gin_search(const GinClass *class, StrategyNumber strategy, Datum datum, Oid collation)
 {
@@ -218,7 +230,7 @@ gin_search(const GinClass *class, StrategyNumber strategy, Datum datum, Oid coll
 		PointerGetDatum(&query.is_null), PointerGetDatum(&query.mode)));
 	if (query.keys == NULL)
 		query.key_count = 0;
-	if (query.key_count > MAX_KEYS)
+	if (query.key_count > MAX_KEYS || count_prefixes(&query) > MAX_PREFIXES)
 		return NULL;
 	query.row = palloc(query.key_count * sizeof(GinTernaryValue));
 	query.is_forbidden = palloc0(query.key_count * sizeof(bool));

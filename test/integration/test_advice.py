@@ -62,6 +62,19 @@ def test_advice_serves_each_query_and_then_ends(db, table):
     assert follow_advice(db) == []
 
 
+def test_no_advice_is_given_that_cannot_be_followed(db, table):
+    db.execute("""
+        CREATE TABLE unrelated AS SELECT generate_series(1, 1000) AS ts;
+        ALTER FOREIGN TABLE t ADD relations regclass[], OPTIONS (time_column 'ts');
+        ANALYZE unrelated, t;
+        SELECT country, max(note) FROM t GROUP BY 1;
+        SELECT id FROM t WHERE relations && '{t}';
+        SELECT id FROM t WHERE to_tsvector('simple', country) @@ 'absent'""")
+    assert follow_advice(db) == []
+    db.execute("ALTER FOREIGN TABLE t OPTIONS (star_tree 'Auto'); SELECT max(id) FROM t")
+    assert follow_advice(db) == []
+
+
 def test_an_index_that_no_query_could_use_is_dropped(db, table):
     db.execute("""
         ALTER FOREIGN TABLE t ALTER note OPTIONS (index 'Trigram, bloom'),

@@ -53,6 +53,23 @@ def test_an_index_leaves_few_rows_to_test_or_none(db, table):
     assert search(db, FOX) == (100, [], 100000)
 
 
+def test_patterns_that_pg_trgm_misreads_lose_no_row(db, table):
+    db.execute("INSERT INTO t (body) VALUES ('abcDef'), ('abcÉdef'); SELECT olap.seal('t')")
+    assert search(db, COUNT + "body ~ '(?c)abcDef'")[:2] == (1, [])
+    assert search(db, COUNT + "body COLLATE \"C\" ~ 'abcÉdef'")[:2] == (1, [])
+    assert search(db, COUNT + "body ~ 'abcÉdef'")[:2] == (1, ["trigram(body)"])
+    assert db.value(COUNT + "CASE WHEN id < 0 THEN body ~ '(' ELSE id = 1 END") == 1
+
+
+def test_many_overlapping_prefixes(db, table):
+    for count, indexes in ((60, ["text(body)"]), (70, [])):
+        query = " | ".join(["w1:*"] * count)
+        assert search(db, f"{COUNT} to_tsvector('english', body) @@ '{query}'")[:2] == (
+            11100,
+            indexes,
+        )
+
+
 def test_a_generic_plan_searches_too(db, table):
     db.set("plan_cache_mode", "force_generic_plan")
     db.execute(
@@ -108,7 +125,7 @@ def test_a_star_tree_does_not_take_a_search_for_a_set_of_values(db):
         ("box OPTIONS (index 'geo')", "It needs a point"),
         ("tsvector OPTIONS (index 'text, trigram')", 'index "trigram" does not apply'),
         ("int[] OPTIONS (index 'bloom')", 'index "bloom" does not apply'),
-        ("point[] OPTIONS (index 'inverted')", "array of a hashable type"),
+        ("point[] OPTIONS (index 'inverted')", "array of a hashable base type"),
         ("text OPTIONS (index 'text', text_config 'elvish')", '"elvish" of column "v" does not'),
         ("text OPTIONS (index 'text', text_config 'a.b.c')", "invalid value for option"),
     ],

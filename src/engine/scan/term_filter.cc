@@ -1,6 +1,7 @@
 #include "engine/scan/term_filter.h"
 
 #include <algorithm>
+#include <numeric>
 #include <span>
 #include <utility>
 
@@ -86,14 +87,20 @@ class Binder {
   static constexpr size_t kMaxReadInPlace = 8;
 
   [[nodiscard]] std::vector<uint32_t> find_terms(const OlapTermClause& clause) const {
-    std::vector<uint32_t> terms;
-    for (const OlapTermRange& range : std::span(clause.ranges, clause.range_count)) {
-      const std::string_view end(range.end.data, range.end.size);
-      for (uint32_t term = index_.lower_bound({range.first.data, range.first.size});
-           term < index_.size() && index_.term(term) < end; ++term) {
-        checkpoint();
-        terms.push_back(term);
+    RowRanges runs;  // of the terms' numbers
+    for (const auto& [first, end] : std::span(clause.ranges, clause.range_count)) {
+      checkpoint();
+      const RowRange run{index_.lower_bound({first.data, first.size}),
+                         index_.lower_bound({end.data, end.size})};
+      if (!run.empty()) {
+        runs.push_back(run);
       }
+    }
+    coalesce(runs);
+    std::vector<uint32_t> terms;
+    for (const RowRange run : runs) {
+      terms.resize(terms.size() + run.size());
+      std::iota(terms.end() - run.size(), terms.end(), run.begin);
     }
     return terms;
   }
