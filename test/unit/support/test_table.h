@@ -44,7 +44,7 @@ struct TestTable {
   OlapColumn& add_column(OlapType type, OlapValue missing = {}) {
     const std::string& name = names.emplace_back("c" + std::to_string(names.size()));
     return columns.emplace_back(OlapColumn{static_cast<uint32_t>(names.size()), name.c_str(), type,
-                                           missing, OLAP_ENCODING_AUTO, 0});
+                                           missing, OLAP_ENCODING_AUTO, 0, 0});
   }
 
   // Call it again after any change.
