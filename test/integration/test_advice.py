@@ -125,7 +125,8 @@ def test_warming_fills_the_cache_from_a_time_on(new_cluster):
     cluster = new_cluster()
     db = cluster.create_database("app")
     db.execute(f"""
-        CREATE FOREIGN TABLE t ({COLUMNS}) SERVER olap OPTIONS (time_column 'ts', segment_rows '50000');
+        CREATE FOREIGN TABLE t ({COLUMNS}) SERVER olap
+            OPTIONS (time_column 'ts', segment_rows '50000');
         INSERT INTO t {ROWS}""")
     cached = "SELECT cached_bytes FROM olap.tables"
     cluster.restart({"olap.max_workers": 0})
