@@ -137,7 +137,8 @@ def test_an_index_that_a_column_cannot_have_is_refused(db, column, message):
 
 def test_options_may_be_typed_in_any_case(db):
     db.execute("""
-        CREATE FOREIGN TABLE t (body text OPTIONS (index 'TEXT', text_config ' French ')) SERVER olap;
+        CREATE FOREIGN TABLE t (body text OPTIONS (index 'TEXT', text_config ' French '))
+            SERVER olap;
         INSERT INTO t VALUES ('les chevaux'), ('un chat');
         SELECT olap.seal('t')""")
     assert search(db, COUNT + "to_tsvector('french', body) @@ 'cheval'") == (1, ["text(body)"], 0)
