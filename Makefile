@@ -65,7 +65,7 @@ SUITES = test-unit test-regress test-isolation test-python
 # Maven brings the Java that Kafka runs on.
 BROKER_PACKAGES = maven openssl
 # Only for Debian's own PostgreSQL; without it, its tests are skipped.
-POSTGIS_PACKAGE = $(if $(filter pg_config,$(PG_CONFIG)),postgresql-$(MAJORVERSION)-postgis-3)
+POSTGIS_PACKAGE = $(if $(filter pg_config,$(PG_CONFIG)),$(MAJORVERSION:%=postgresql-%-postgis-3))
 
 packages:
 	@scripts/install-packages

@@ -1,12 +1,12 @@
 /* olap.warm(). */
 #include "postgres.h"
 
-#include "access/table.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
 #include "admin/segment_time.h"
 #include "bridge/settings.h"
+#include "ddl/definition.h"
 #include "modify/writer.h"
 #include "store/segments.h"
 #include "stream/targets.h"
@@ -30,10 +30,8 @@ compare_newest_first(const ListCell *left, const ListCell *right)
 static List *
 add_segments(List *segments, Oid relid, TimestampTz since)
 {
-	Relation relation = table_open(relid, NoLock);
-	const Table *table = table_describe(relation);
+	const Table *table = definition_of(relid);
 
-	table_close(relation, NoLock);
 	writers_flush_for_reader(relid, GetActiveSnapshot());
 
 	const SegmentList *list = segment_list_read(table, GetActiveSnapshot());

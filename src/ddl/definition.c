@@ -152,10 +152,7 @@ static void
 require_native(const Table *table, int position, const char *option)
 {
 	if (table->engine.columns[position].type == OLAP_OPAQUE)
-		definition_refuse_type(
-			table, position, option,
-			"It needs a boolean, integer, float, numeric, date, timestamp, timestamptz, "
-			"text, varchar or uuid.");
+		definition_refuse_type(table, position, option, "It needs " NATIVE_TYPES ".");
 }
 
 static void

@@ -8,9 +8,6 @@
 #include "store/options.h"
 #include "terms/gin_class.h"
 
-#define NATIVE_TYPES                                                                               \
-	"a boolean, integer, float, numeric, date, timestamp, timestamptz, text, varchar or uuid"
-
 /* Beside index_names. */
 static const char *const needs[] = {
 	(NATIVE_TYPES "; or an array of a hashable base type or enum, in a deterministic collation"),

@@ -259,20 +259,30 @@ tombstones_drop_up_to(const Table *table, int64 limit)
 }
 
 /* It is the number of the only row of its kind. */
+/* A copy of one column of the only row under the key. False if there is none. */
+static bool
+read_single(const Table *table, int64 key, int column, Datum *value)
+{
+	Relation store = store_open(table, STORE_CHUNKS, AccessShareLock);
+	SysScanDesc scan = store_scan(store, SnapshotSelf, &key, 1);
+	HeapTuple tuple = systable_getnext(scan);
+	bool isnull = true;
+
+	if (tuple != NULL)
+		*value = heap_getattr(heap_copytuple(tuple), column + 1, RelationGetDescr(store), &isnull);
+	systable_endscan(scan);
+	table_close(store, NoLock);
+	return !isnull;
+}
+
 int64
 truncation_read(const Table *table)
 {
-	Relation store = store_open(table, STORE_CHUNKS, AccessShareLock);
-	SysScanDesc scan = store_scan(store, SnapshotSelf, (int64[]){CHUNKS_TRUNCATION_KEY}, 1);
-	HeapTuple tuple = systable_getnext(scan);
-	bool isnull;
-	int64 position = tuple == NULL ? PG_INT64_MIN
-								   : DatumGetInt64(heap_getattr(tuple, CHUNK_NUMBER + 1,
-																RelationGetDescr(store), &isnull));
+	Datum position;
 
-	systable_endscan(scan);
-	table_close(store, NoLock);
-	return position;
+	return read_single(table, CHUNKS_TRUNCATION_KEY, CHUNK_NUMBER, &position)
+			   ? DatumGetInt64(position)
+			   : PG_INT64_MIN;
 }
 
 void
@@ -290,23 +300,17 @@ truncation_store(const Table *table, int64 log_position)
 SourceLog
 source_log_read(const Table *table)
 {
-	Relation store = store_open(table, STORE_CHUNKS, AccessShareLock);
-	SysScanDesc scan = store_scan(store, SnapshotSelf, (int64[]){CHUNKS_SOURCE_LOG_KEY}, 1);
-	HeapTuple tuple = systable_getnext(scan);
 	SourceLog log = {0};
+	Datum data;
 
-	if (tuple != NULL)
+	if (read_single(table, CHUNKS_SOURCE_LOG_KEY, CHUNK_DATA, &data))
 	{
-		bool isnull;
-		bytea *data =
-			DatumGetByteaPP(heap_getattr(tuple, CHUNK_DATA + 1, RelationGetDescr(store), &isnull));
+		OlapBytes bytes = varlena_bytes(data);
 
-		if (VARSIZE_ANY_EXHDR(data) != sizeof(log))
+		if (bytes.size != sizeof(log))
 			codec_report_damage();
-		memcpy(&log, VARDATA_ANY(data), sizeof(log));
+		memcpy(&log, bytes.data, sizeof(log));
 	}
-	systable_endscan(scan);
-	table_close(store, NoLock);
 	return log;
 }
 

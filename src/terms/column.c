@@ -29,7 +29,8 @@ config_in_schema(const char *name, Oid schema)
 						   ObjectIdGetDatum(schema));
 }
 
-Oid
+/* A name without a schema is one of pg_catalog, or else of `schema`. InvalidOid for none. */
+static Oid
 text_config_find(List *name, Oid schema)
 {
 	if (list_length(name) == 2)

@@ -25,9 +25,5 @@ typedef struct TermColumn
 extern TermColumn term_column_describe(Form_pg_attribute attribute, uint32 requested,
 									   List *config_name);
 
-/* A name without a schema is one of pg_catalog, or else of `schema`. InvalidOid if there is none.
- */
-extern Oid text_config_find(List *name, Oid schema);
-
 /* If so, it folds case as trigrams do. */
 extern bool default_collation_is_libc(void);

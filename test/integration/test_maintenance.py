@@ -17,6 +17,11 @@ def segment_list(db):
     return db.value("SELECT relname FROM pg_class WHERE relname ~ '^_olap_.*_segments$'")
 
 
+def test_an_idle_launcher_shows_its_wait(db):
+    wait = "SELECT wait_event_type FROM pg_stat_activity WHERE backend_type = 'olap launcher'"
+    wait_until(lambda: db.column(wait) == ["Extension"], "the launcher to sleep")
+
+
 def test_many_open_segments_are_merged_then_vacuumed_and_analysed(db):
     db.execute("CREATE FOREIGN TABLE few (k int) SERVER olap")
     insert_one_by_one(db, 5, "few")
