@@ -92,6 +92,8 @@ def test_spilling_keeps_the_answer_and_leaves_no_file(cluster, events, kind):
     assert events.rows(query) == in_memory
     assert events.olap_nodes(query, analyze=True)[0]["Spilled"] > 0
     assert spill_files(cluster, events.info.backend_pid) == []
+    mappings = Path(f"/proc/{events.info.backend_pid}/maps")
+    wait_until(lambda: "olap_spill" not in mappings.read_text(), "the files' pages to be freed")
 
 
 @pytest.mark.parametrize("kind", SPILLING_QUERIES)

@@ -1,6 +1,7 @@
 #include "engine/runtime/spill_file.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -75,11 +76,15 @@ SpillFile::SpillFile() : descriptor_(create_nameless_file()) {}
 
 SpillFile::~SpillFile() {
   process_file_bytes -= static_cast<int64_t>(size_);
-  // Closing frees the file's pages, at 0.12 ms a megabyte, which a cancelled query cannot wait for.
-  constexpr uint64_t kSlowToClose = uint64_t{64} << 20;
-  const auto close_file = [descriptor = descriptor_] { close(descriptor); };
-  if (size_ < kSlowToClose || !start_on_pool_thread(close_file)) {
-    close_file();
+  // Letting go of the file frees its pages, at 0.12 ms a megabyte, which a cancelled query cannot
+  // wait for. So a mapping outlives the descriptor, and another thread removes that.
+  constexpr uint64_t kSlowToFree = uint64_t{64} << 20;
+  void* const last_hold =
+      size_ < kSlowToFree ? MAP_FAILED : mmap(nullptr, 1, PROT_NONE, MAP_SHARED, descriptor_, 0);
+  close(descriptor_);
+  const auto let_go = [last_hold] { munmap(last_hold, 1); };
+  if (last_hold != MAP_FAILED && !start_on_pool_thread(let_go)) {
+    let_go();
   }
 }
 
