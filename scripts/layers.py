@@ -7,7 +7,19 @@ from pathlib import Path
 # Lowest first. A file may include its own layer and those before it.
 ENGINE_LAYERS = [
     *("abi", "runtime", "numeric", "values", "sketch", "segment", "index"),
-    *("expr", "scan", "sort", "group", "cube", "join", "query", "write", "decode", "stream"),
+    *(
+        "expr",
+        "scan",
+        "sort",
+        "group",
+        "cube",
+        "join",
+        "query",
+        "write",
+        "verify",
+        "decode",
+        "stream",
+    ),
 ]
 SHIM_LAYERS = [
     *("bridge", "terms", "store", "expression", "workload", "aggregates", "star", "modify", "ddl"),

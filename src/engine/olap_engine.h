@@ -20,3 +20,4 @@
 #include "engine/abi/stream.h"
 #include "engine/abi/upsert.h"
 #include "engine/abi/value.h"
+#include "engine/abi/verify.h"

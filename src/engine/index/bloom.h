@@ -31,6 +31,7 @@ class Bloom {
 
   // A bit for each zone that may hold the value.
   [[nodiscard]] uint64_t probe(uint64_t hash) const;
+  [[nodiscard]] uint32_t zone_of(uint32_t row) const { return row / zone_rows_; }
   [[nodiscard]] RowRanges rows_of(uint64_t zones) const;
 
  private:

@@ -46,7 +46,10 @@ class PostingIndex {
   PostingIndex(std::string_view bytes, uint32_t row_count);
 
   [[nodiscard]] BinChoice choose(const CodeSet& codes) const;
-  // Of a bin that choose() gave.
+  [[nodiscard]] uint32_t bin_count() const { return first_codes_.size(); }
+  [[nodiscard]] CodeRange codes_of(uint32_t bin) const {
+    return {first_codes_[bin], last_codes_[bin]};
+  }
   [[nodiscard]] Posting posting(uint32_t bin) const;
 
  private:

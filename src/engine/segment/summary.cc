@@ -240,7 +240,7 @@ void Summary::corrupt(std::string_view fault, int column) const {
   }
   message += "segment " + std::to_string(segment_id_) + " of table \"" + table_->name +
              "\" is damaged: " + std::string(fault);
-  throw Error(sqlstate::kDataCorrupted, message, "Restore the table from a backup.");
+  throw Error(sqlstate::kDataCorrupted, message, "olap.verify() lists all the damage.");
 }
 
 std::string write_summary(SummaryHeader header, std::span<const ColumnSummary> columns,
