@@ -117,7 +117,10 @@ ALTER TABLE parent ATTACH PARTITION two FOR VALUES IN (2);
 INSERT INTO parent VALUES (1, 1.5), (2, 70000.5);
 ALTER TABLE parent ALTER x TYPE smallint;
 ALTER TABLE parent ALTER x TYPE int USING x * 2;
+\set VERBOSITY sqlstate
 ALTER TABLE two ALTER x TYPE int;
+\echo :LAST_ERROR_MESSAGE
+\set VERBOSITY default
 ALTER TABLE parent ALTER x TYPE int;
 SELECT * FROM parent ORDER BY k;
 CREATE TABLE ancestor (x int);

@@ -45,7 +45,7 @@ SELECT olap.convert(:'t');
 SELECT olap.convert(:'t');
 (TABLE :t EXCEPT ALL TABLE twin) UNION ALL (TABLE twin EXCEPT ALL TABLE :t);
 SELECT row_count FROM olap.tables WHERE table_name = :'t'::regclass;
-SELECT relkind, relowner::regrole, relacl, obj_description(oid), col_description(oid, 5), pg_relation_size(oid)
+SELECT relkind, relowner::regrole, replace(relacl::text, 'tm/', 't/') AS relacl, obj_description(oid), col_description(oid, 5), pg_relation_size(oid)
 FROM pg_class WHERE oid = :'t'::regclass;
 EXECUTE counted;
 TABLE total;

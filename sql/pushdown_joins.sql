@@ -68,7 +68,8 @@ SET TimeZone = 'UTC';
 SELECT compare($$SELECT sum(10 / t.shop) FROM t JOIN shops USING (shop) WHERE name = 'two'$$);
 SELECT compare($$SELECT sum(10 / (s.shop - 9)) FROM t JOIN shops s USING (shop)$$);
 SELECT compare($$SELECT sum(10 / s.shop) FROM t JOIN shops s USING (shop)$$);
-SELECT compare($$SELECT count(*), count(id) FROM shops LEFT JOIN (SELECT * FROM t WHERE now() IS NULL) e USING (shop)$$);
+-- From version 16, PostgreSQL makes this filter a condition of the join.
+SELECT replace(compare($$SELECT count(*), count(id) FROM shops LEFT JOIN (SELECT * FROM t WHERE now() IS NULL) e USING (shop)$$), '"filter", ', '');
 SELECT compare($$SELECT count(*) FROM t JOIN (SELECT 10 / shop AS shop FROM shops) s USING (shop) WHERE now() IS NULL$$);
 SELECT compare($$SELECT count(*) FROM t JOIN shops USING (shop) WHERE now() IS NOT NULL$$);
 

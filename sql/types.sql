@@ -125,9 +125,14 @@ SELECT p, p[1].number FROM nested;
 DROP FOREIGN TABLE t;
 ALTER TYPE mood RENAME VALUE 'glad' TO 'happy';
 ALTER TYPE pair DROP ATTRIBUTE number;
-ALTER TYPE pair ALTER ATTRIBUTE number TYPE text;
 DROP TYPE mood CASCADE;
+-- Some versions of PostgreSQL refuse these before we do, in their own words.
+\set VERBOSITY sqlstate
+ALTER TYPE pair ALTER ATTRIBUTE number TYPE text;
+SELECT :'LAST_ERROR_MESSAGE' ~ '^cannot (alter|change an attribute of) type "?pair' AS refused;
 ALTER DOMAIN price ADD CHECK (VALUE < 100);
+SELECT :'LAST_ERROR_MESSAGE' ~ '^cannot (alter type|check the nested values of domain) "?price' AS refused;
+\set VERBOSITY default
 CREATE DOMAIN small AS int;
 CREATE FOREIGN TABLE smalls (s small) SERVER olap;
 INSERT INTO smalls VALUES (7), (NULL);

@@ -8,6 +8,7 @@
 #include "optimizer/paths.h"
 #include "optimizer/prep.h"
 #include "optimizer/tlist.h"
+#include "rewrite/rewriteManip.h"
 
 #include "planner/split.h"
 
@@ -36,6 +37,18 @@ group_within_leaves(const Family *family, LeafQuery *query)
 		   family_keeps_groups_whole(family, parse->groupClause);
 }
 
+/* From version 18 on, a key is marked as nullable where grouping sets have been applied. */
+static Expr *
+before_grouping(const PlannerInfo *root, Expr *key)
+{
+#if PG_VERSION_NUM >= 180000
+	if (root->parse->groupingSets != NIL && root->parse->hasGroupRTE)
+		return (Expr *) remove_nulling_relids((Node *) key, bms_make_singleton(root->group_rtindex),
+											  NULL);
+#endif
+	return key;
+}
+
 /* The keys, the arguments of DISTINCT aggregates as further keys, and the parts. */
 static LeafQuery
 query_for_parts(const PlannerInfo *root, List *clauses, const Split *split)
@@ -51,7 +64,8 @@ query_for_parts(const PlannerInfo *root, List *clauses, const Split *split)
 	{
 		const TargetEntry *entry = get_sortgroupclause_tle(lfirst(cell), root->processed_tlist);
 
-		add_column_to_pathtarget(query.target, entry->expr, entry->ressortgroupref);
+		add_column_to_pathtarget(query.target, before_grouping(root, entry->expr),
+								 entry->ressortgroupref);
 	}
 	forboth(cell, split->extra_clauses, key, split->extra_keys)
 	{

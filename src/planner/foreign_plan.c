@@ -233,6 +233,16 @@ keep_range_tables(List *subqueries)
 		mark_dummy_rel(fetch_upper_rel(lfirst(cell), UPPERREL_FINAL, NULL));
 }
 
+/* setrefs.c wants a column spelled as the slot has it, with the same marks of outer joins. */
+static Node *
+respell_as_columns(Node *node, Pushdown *pushdown)
+{
+	int position = node != NULL ? pushdown_find_column(pushdown, node) : -1;
+
+	return position >= 0 ? copyObject((Node *) list_nth(pushdown->columns, position))
+						 : expression_tree_mutator(node, respell_as_columns, pushdown);
+}
+
 /* A scan whose slot has the columns from which PostgreSQL computes the path's target. */
 static ForeignScan *
 plan_upper_scan(PlannerInfo *root, const Path *path, Pushdown *pushdown, List *target_list,
@@ -258,8 +268,11 @@ plan_upper_scan(PlannerInfo *root, const Path *path, Pushdown *pushdown, List *t
 	for (int number = 1; number <= list_length(inputs); number++)
 		slot_attributes = lappend_int(slot_attributes, number);
 	keep_range_tables(pushdown->subqueries);
+
+	List *local = (List *) respell_as_columns((Node *) pushdown->local_quals, pushdown);
+
 	return finish_plan(root, pushdown, slot_attributes,
-					   make_foreignscan(target_list, pushdown->local_quals, 0, NIL, NIL,
+					   make_foreignscan(target_list, local, 0, NIL, NIL,
 										add_to_flat_tlist(NIL, inputs), NIL, outer_plan));
 }
 

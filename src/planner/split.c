@@ -192,6 +192,9 @@ call_on(const Whole *whole, Expr *argument)
 
 	linitial_node(TargetEntry, copy->args)->expr = argument;
 	copy->aggfilter = NULL;
+#if PG_VERSION_NUM >= 160000
+	copy->aggpresorted = false; /* only PostgreSQL's own paths sort their rows for it */
+#endif
 	return (Expr *) copy;
 }
 

@@ -250,7 +250,7 @@ store_truncate(const Table *table, StoreKind kind)
 
 	CheckTableNotInUse(store, "TRUNCATE");
 #if PG_VERSION_NUM >= 160000
-	ExecuteTruncateGuts(list_make1(store), relids, logged, DROP_RESTRICT, false, true);
+	ExecuteTruncateGuts(list_make1(store), relids, logged, DROP_RESTRICT, false, false);
 #else
 	ExecuteTruncateGuts(list_make1(store), relids, logged, DROP_RESTRICT, false);
 #endif

@@ -104,7 +104,7 @@ decoding_create(Relation relation, const Table *table, const StreamConfig *confi
 bool
 decoding_look_ahead(Decoding *decoding, const OlapMessage *messages, size_t count)
 {
-	int64 patience = IsBackgroundWorker ? WORKER_PATIENCE_MS : PG_INT64_MAX;
+	int64 patience = MyBackendType == B_BG_WORKER ? WORKER_PATIENCE_MS : PG_INT64_MAX;
 	OlapError error;
 
 	if (!olap_decoder_request_schemas(decoding->decoder, messages, count, &error))

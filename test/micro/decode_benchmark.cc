@@ -76,16 +76,14 @@ void fetch(benchmark::State& state) {
   count_values(state, columns.size() * rows.size());
 }
 
-void name_arguments(benchmark::internal::Benchmark* benchmark) {
-  benchmark->ArgNames({"width", "run", "memory"});
-}
+const std::vector<std::string> kArguments{"width", "run", "memory"};
 
 BENCHMARK(decode<uint32_t>)
-    ->Apply(name_arguments)
+    ->ArgNames(kArguments)
     ->ArgsProduct({{5, 17, 27}, {1}, {0, 1}})
     ->Args({17, 20, 0});
-BENCHMARK(decode<uint64_t>)->Apply(name_arguments)->ArgsProduct({{20, 63}, {1}, {0, 1}});
-BENCHMARK(fetch)->Apply(name_arguments)->ArgsProduct({{17, 63}, {1}, {0, 1}})->Args({17, 20, 0});
+BENCHMARK(decode<uint64_t>)->ArgNames(kArguments)->ArgsProduct({{20, 63}, {1}, {0, 1}});
+BENCHMARK(fetch)->ArgNames(kArguments)->ArgsProduct({{17, 63}, {1}, {0, 1}})->Args({17, 20, 0});
 
 }  // namespace
 }  // namespace olap

@@ -23,6 +23,9 @@ namespace pb = google::protobuf;
 // libprotobuf's own limit, which it applies only after its parser has recursed.
 constexpr int kMaxSchemaDepth = 32;
 
+// A registry writes out the option map_entry, which newer parsers refuse. It passes them as this.
+constexpr const char* kMapEntry = "written_map_entry";
+
 // A registry takes these for granted, and sends no reference to them.
 constexpr std::pair<std::string_view, std::string_view> kBuiltInFiles[] = {
     {"confluent/type/decimal.proto",
@@ -43,6 +46,16 @@ constexpr std::pair<std::string_view, std::string_view> kBuiltInFiles[] = {
 
 class FirstError final : public pb::io::ErrorCollector, public pb::DescriptorPool::ErrorCollector {
  public:
+#if GOOGLE_PROTOBUF_VERSION >= 4022000
+  void RecordError(int line, int /*column*/, absl::string_view message) override {
+    keep("line " + std::to_string(line + 1), std::string(message));
+  }
+  void RecordError(absl::string_view /*file*/, absl::string_view element,
+                   const pb::Message* /*descriptor*/, ErrorLocation /*location*/,
+                   absl::string_view message) override {
+    keep(std::string(element), std::string(message));
+  }
+#else
   void AddError(int line, int /*column*/, const std::string& message) override {
     keep("line " + std::to_string(line + 1), message);
   }
@@ -51,6 +64,7 @@ class FirstError final : public pb::io::ErrorCollector, public pb::DescriptorPoo
                 const std::string& message) override {
     keep(element, message);
   }
+#endif
 
   void throw_if_any() const {
     if (!first_.empty()) {
@@ -66,30 +80,37 @@ class FirstError final : public pb::io::ErrorCollector, public pb::DescriptorPoo
   std::string first_;
 };
 
-void check_depth(const std::string& text) {
+// The same tokens on the same lines, as the parser of any version takes them without a complaint.
+std::string prepare(const std::string& text) {
   FirstError errors;
   pb::io::ArrayInputStream input(text.data(), static_cast<int>(text.size()));
   pb::io::Tokenizer tokens(&input, &errors);
-  for (int depth = 0; tokens.Next();) {
+  std::string prepared;
+  for (int depth = 0, line = 0; tokens.Next(); line = tokens.current().line) {
     const std::string& token = tokens.current().text;
     depth = std::max(depth + (token == "{" ? 1 : 0) - (token == "}" ? 1 : 0), 0);
     if (depth > kMaxSchemaDepth) {
       throw BadMessage("it is nested more than " + std::to_string(kMaxSchemaDepth) +
                        " levels deep");
     }
+    if (prepared.empty() && token != "syntax" && token != "edition") {
+      prepared = "syntax = 'proto2';";
+    }
+    prepared.append(tokens.current().line - line, '\n').append(" ");
+    prepared += token == "map_entry" && tokens.previous().text == "option" ? kMapEntry : token;
   }
   errors.throw_if_any();
+  return prepared.empty() ? "syntax = 'proto2';" : prepared;
 }
 
-pb::FileDescriptorProto parse(const std::string& text) {
-  check_depth(text);
+pb::FileDescriptorProto parse(const std::string& source) {
+  const std::string text = prepare(source);
   FirstError errors;
   pb::io::ArrayInputStream input(text.data(), static_cast<int>(text.size()));
   pb::io::Tokenizer tokens(&input, &errors);
   pb::compiler::Parser parser;
   parser.RecordErrorsTo(&errors);
   pb::FileDescriptorProto file;
-  const pb::LogSilencer no_warning_about_a_missing_syntax;
   parser.Parse(&tokens, &file);
   errors.throw_if_any();
   file.clear_source_code_info();
@@ -105,11 +126,12 @@ void drop_options(pb::Message& part) {
   for (const pb::FieldDescriptor* field : fields) {
     if (field->message_type() == pb::UninterpretedOption::descriptor()) {
       for (int i = reflection.FieldSize(part, field); i-- > 0;) {
-        const auto& name = static_cast<const pb::UninterpretedOption&>(
-                               reflection.GetRepeatedMessage(part, field, i))
-                               .name(0);
-        if (name.is_extension() ||
-            (name.name_part() != "allow_alias" && name.name_part() != "map_entry")) {
+        auto& name = *static_cast<pb::UninterpretedOption*>(
+                          reflection.MutableRepeatedMessage(&part, field, i))
+                          ->mutable_name(0);
+        if (!name.is_extension() && name.name_part() == kMapEntry) {
+          name.set_name_part("map_entry");
+        } else if (name.is_extension() || name.name_part() != "allow_alias") {
           reflection.SwapElements(&part, field, i, reflection.FieldSize(part, field) - 1);
           reflection.RemoveLast(&part, field);
         }
@@ -158,7 +180,7 @@ ProtoMessage::Meaning meaning_of(const pb::Descriptor& message) {
       {"google.type.TimeOfDay", ProtoMessage::kTimeOfDay},
       {"confluent.type.Decimal", ProtoMessage::kDecimal},
   };
-  const std::string& name = message.full_name();
+  const std::string_view name = message.full_name();
   for (const auto& [known, meaning] : kMeanings) {
     if (known == name) {
       return meaning;
@@ -262,7 +284,7 @@ class Compiler {
     message.oneof_count = descriptor.real_oneof_decl_count();
     for (const auto& [number, field] : by_number) {
       message.fields.push_back(describe(*field));
-      message.names.push_back({field->name()});
+      message.names.push_back({std::string(field->name())});
     }
   }
 
