@@ -96,7 +96,7 @@ class Cluster:
     def start(self, settings: Settings | None = None) -> None:
         """Starts the server with these further settings, and waits until it takes connections."""
         self.settings.update(settings or {})
-        self._write_settings()
+        self.write_settings()
         postgres = self.installation.program("postgres")
         with self.log_path.open("ab") as log:
             self._postmaster = subprocess.Popen(
@@ -227,7 +227,7 @@ class Cluster:
             return True
         return False
 
-    def _write_settings(self) -> None:
+    def write_settings(self) -> None:
         # Not on the command line, where they would override ALTER SYSTEM.
         with (self.data_directory / "postgresql.conf").open("w") as file:
             for name, value in self.settings.items():

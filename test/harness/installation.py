@@ -72,7 +72,8 @@ class Installation:
         self._bindir = self._mirrored(bindir)
         self._bindir.mkdir(parents=True, exist_ok=True)
         self._bindir.chmod(0o755)
-        shutil.copy(bindir / "postgres", self._bindir)
+        for name in ("postgres", "pg_ctl"):
+            shutil.copy(bindir / name, self._bindir)
         for folder in (
             bindir,
             sharedir / "extension",
@@ -85,6 +86,10 @@ class Installation:
     def program(self, name: str) -> Path:
         """The path of one of PostgreSQL's programs, such as psql or pg_dump."""
         return self._bindir / name
+
+    @property
+    def extension_directory(self) -> Path:
+        return self._mirrored(pg_config("--sharedir")) / "extension"
 
     @cached_property
     def search_settings(self) -> dict[str, str]:
@@ -119,6 +124,15 @@ class Installation:
             # A system-wide olap_fdw must not show through.
             if not name.startswith("olap_fdw"):
                 (mirror / name).symlink_to(folder / name)
+
+
+class OtherInstallation(Installation):
+    """Another PostgreSQL, which has the extension already. It is used where it lies."""
+
+    def __init__(self, bindir: Path, beside: Installation) -> None:
+        self._bindir = bindir
+        self._scratch = beside.new_directory()
+        self.search_settings = {}
 
 
 @contextmanager
