@@ -5,6 +5,7 @@ EXTENSION = olap_fdw
 EXTENSION_VERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(EXTENSION).control)
 MODULE_big = olap_fdw
 OBJS = $(patsubst %.c,%.o,$(wildcard src/*.c src/*/*.c))
+DATA = $(wildcard sql/updates/*.sql)
 DATA_built = build/$(EXTENSION)--$(EXTENSION_VERSION).sql
 
 names = $(sort $(basename $(notdir $(wildcard $(1)))))
@@ -23,11 +24,19 @@ CONFIGURE_ENGINE = cmake -S . -B $(ENGINE_BUILD) -G Ninja --log-level=WARNING \
 BUILD_ENGINE = cmake --build $(ENGINE_BUILD) -j $(JOBS)
 
 PG_CPPFLAGS = -Isrc -MMD -MP
-PG_CFLAGS = -Wno-declaration-after-statement $(if $(WERROR),-Werror)
+# PostgreSQL 15 declares callbacks without their arguments, which in C23 means that they have none.
+PG_CFLAGS = -std=gnu17 -Wno-declaration-after-statement $(if $(WERROR),-Werror)
 SHLIB_LINK = $(ENGINE) $(shell cat $(ENGINE_BUILD)/link_flags 2>/dev/null) \
 	-Wl,--version-script=build/exports
 EXTRA_CLEAN = $(ENGINE_BUILD) $(OBJS:.o=.d) build/regress build/isolation build/pg_version
 override with_llvm = no
+
+# A build for `make fuzz-options`: the shim with coverage and traps, and libFuzzer linked in.
+ifdef OPTION_FUZZER
+override CC = clang -w -fsanitize=fuzzer-no-link,undefined -fsanitize-trap=undefined
+OBJS += test/fuzz/option_fuzzer.o
+SHLIB_LINK += $(wildcard $(shell clang --print-runtime-dir)/libclang_rt.fuzzer_no_main-$(shell uname -m).a)
+endif
 
 PG_CONFIG ?= pg_config
 PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs 2>/dev/null))
@@ -94,15 +103,51 @@ test-isolation: extension
 	@$(call installcheck_on_scratch,REGRESS= ISOLATION='$(or $(T),$(ALL_SPECS))',isolation)
 
 test-python: extension
-	@scripts/install-packages $(BROKER_PACKAGES) $(POSTGIS_PACKAGE)
+	@scripts/install-packages $(BROKER_PACKAGES) $(POSTGIS_PACKAGE) libpostgresql-jdbc-java
 	@$(BUILD_ENGINE) --target mock_broker
-	scripts/python -m pytest $(T)
+	scripts/python -m pytest -n $(JOBS) $(T)
 
-fuzz:
-	@scripts/install-packages clang libclang-rt-dev
-	cmake -S . -B build/fuzz -G Ninja -DCMAKE_CXX_COMPILER=clang++ -DOLAP_FUZZER=ON -DOLAP_TESTS=OFF
-	cmake --build build/fuzz -j $(JOBS) --target decode_fuzzer
-	cd build/fuzz && mkdir -p corpus && ./decode_fuzzer -max_total_time=120 -timeout=10 $(ARGS) corpus
+# Before version 18, conda-forge's servers see only what is installed into them.
+PG ?= 18
+test-conda:
+	scripts/with-conda 15 $(SUBMAKE) -s extension install
+	scripts/with-conda $(PG) $(SUBMAKE) -s extension $(if $(filter 16 17,$(PG)),install)
+	OLAP_OLD_BINDIR=$$(scripts/with-conda 15 sh -c '$$PG_CONFIG --bindir') \
+		scripts/with-conda $(PG) $(SUBMAKE) $(or $(SUITE),test)
+
+# UBSan goes with ASan. TSan needs a build of its own, and fixed addresses.
+test-sanitizers: packages
+	for sanitizers in address,undefined thread; do \
+		build=build/sanitize-$${sanitizers%,*}; \
+		cmake -S . -B $$build -G Ninja --log-level=WARNING -DOLAP_SANITIZE=$$sanitizers && \
+		cmake --build $$build -j $(JOBS) --target unit_tests && \
+		setarch -R ctest --test-dir $$build -j $(JOBS) --output-on-failure $(if $(T),-R '^$(T)$$') || exit; \
+	done
+
+FUZZ_FLAGS = -max_total_time=120 -timeout=10 $(ARGS)
+FUZZ_PACKAGES = clang libclang-rt-dev
+
+fuzz: fuzz-decode fuzz-segment fuzz-options
+
+fuzz-decode fuzz-segment: fuzz-%:
+	@scripts/install-packages $(FUZZ_PACKAGES)
+	cmake -S . -B build/fuzz -G Ninja -DCMAKE_CXX_COMPILER=clang++ -DOLAP_FUZZERS=ON -DOLAP_TESTS=OFF \
+		-DOLAP_SANITIZE=address,undefined
+	cmake --build build/fuzz -j $(JOBS) --target $*_fuzzer
+	cd build/fuzz && mkdir -p $* && ./$*_fuzzer $(FUZZ_FLAGS) $*
+
+fuzz-options:
+	@scripts/install-packages $(FUZZ_PACKAGES)
+	OPTION_FUZZER=1 scripts/in-copy fuzz-options sh -c \
+		'make -s extension && scripts/python -m fuzz.run_option_fuzzer $(FUZZ_FLAGS)'
+
+deb: extension
+	@scripts/make-deb $(MAJORVERSION) $(EXTENSION_VERSION)
+
+superset: extension
+	@scripts/install-packages chromium
+	@$(BUILD_ENGINE) --target mock_broker
+	OLAP_REQUIREMENTS=test/clients/requirements.txt scripts/python -u -m clients.superset
 
 lint: configure-tests
 	@scripts/install-packages clang-tidy git shellcheck
@@ -120,4 +165,5 @@ bench: extension
 	@$(BUILD_ENGINE) --target memory_bandwidth
 	OLAP_REQUIREMENTS=bench/requirements.txt scripts/python -m bench $(ARGS)
 
-.PHONY: FORCE packages extension configure-tests test $(SUITES) fuzz lint format demo bench
+.PHONY: FORCE packages extension configure-tests test $(SUITES) test-conda test-sanitizers fuzz \
+	fuzz-decode fuzz-segment fuzz-options deb superset lint format demo bench

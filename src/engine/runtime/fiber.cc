@@ -47,21 +47,26 @@ void Fiber::resume() {
     getcontext(&inside_);
     inside_.uc_stack.ss_sp = stack_;
     inside_.uc_stack.ss_size = kStackBytes;
-    inside_.uc_link = &outside_;
     makecontext(&inside_, &Fiber::enter, 0);
     starting = this;
   }
+  switches_.before_entering(stack_, kStackBytes);
   swapcontext(&outside_, &inside_);
+  switches_.after_leaving();
 }
 
 void Fiber::suspend() {
+  switches_.before_leaving(ended_);
   swapcontext(&inside_, &outside_);
+  switches_.after_entering();
 }
 
 void Fiber::enter() {
   Fiber* fiber = starting;
+  fiber->switches_.after_entering();
   fiber->body_();
   fiber->ended_ = true;
+  fiber->suspend();
 }
 
 }  // namespace olap

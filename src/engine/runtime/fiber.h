@@ -5,6 +5,8 @@
 
 #include <functional>
 
+#include "engine/runtime/stack_switches.h"
+
 namespace olap {
 
 // For one thread. It may be destroyed only before it starts or after it ends.
@@ -33,6 +35,7 @@ class Fiber {
   bool ended_ = false;
   ucontext_t inside_{};
   ucontext_t outside_{};
+  StackSwitches switches_;
 };
 
 }  // namespace olap
