@@ -147,7 +147,8 @@ deb: extension
 superset: extension
 	@scripts/install-packages chromium
 	@$(BUILD_ENGINE) --target mock_broker
-	OLAP_REQUIREMENTS=test/clients/requirements.txt scripts/python -u -m clients.superset
+	OLAP_VENV=$(CURDIR)/build/superset-venv OLAP_REQUIREMENTS=test/clients/requirements.txt \
+		scripts/python -u -m clients.superset_dashboard
 
 lint: configure-tests
 	@scripts/install-packages clang-tidy git shellcheck

@@ -28,9 +28,17 @@ int olap_max_threads;
 int olap_max_concurrent_seals;
 int olap_query_memory_kb;
 
+static int simd;
 static int total_memory_mb;
 static int cache_size_mb;
 static char *cache_directory;
+
+static const struct config_enum_entry simd_choices[] = {
+	{"widest", OLAP_SIMD_WIDEST, false},
+	{"avx2", OLAP_SIMD_AVX2, false},
+	{"off", OLAP_SIMD_OFF, false},
+	{NULL, 0, false},
+};
 
 static void
 define_switch(const char *name, const char *description, bool *variable, GucContext context)
@@ -77,6 +85,9 @@ settings_init(void)
 	define_switch("olap.enable_streams", "Lets workers consume from Kafka.", &olap_enable_streams,
 				  PGC_SIGHUP);
 	define_limits();
+	DefineCustomEnumVariable("olap.simd", "Limits the instructions of the engine's kernels.", NULL,
+							 &simd, OLAP_SIMD_WIDEST, simd_choices, PGC_USERSET, GUC_EXPLAIN, NULL,
+							 NULL, NULL);
 	DefineCustomStringVariable("olap.cache_directory", "Sets the directory for the cache.",
 							   "If empty, the cache is among the cluster's temporary files.",
 							   &cache_directory, "", PGC_POSTMASTER, GUC_SUPERUSER_ONLY, NULL, NULL,
@@ -109,11 +120,12 @@ settings_apply(void)
 		.total_memory = total_memory_mb * MEGABYTE,
 		.temp_file_limit = temp_file_limit < 0 ? -1 : temp_file_limit * KILOBYTE,
 		.cache_size = settings_cache_bytes(),
+		.simd = simd,
 	};
 
 	if (wanted.max_threads == applied.max_threads && wanted.query_memory == applied.query_memory &&
 		wanted.total_memory == applied.total_memory && wanted.cache_size == applied.cache_size &&
-		wanted.temp_file_limit == applied.temp_file_limit)
+		wanted.temp_file_limit == applied.temp_file_limit && wanted.simd == applied.simd)
 		return;
 
 	snprintf(spill_path, sizeof(spill_path), TEMPORARY_PATH, DataDir, "spill");

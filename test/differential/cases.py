@@ -26,6 +26,7 @@ WEIGHTS: dict[Shape, float] = {
 SETTINGS = {
     "TimeZone": ["UTC"] * 3 + ZONES,
     "olap.max_threads": ["1", "2", "3", "4"],
+    "olap.simd": ["widest", "widest", "avx2", "off"],
     "olap.enable_indexes": ["on", "on", "on", "off"],
     "olap.enable_pushdown": ["on"] * 30 + ["off"],
     "olap.query_memory": ["1GB", "1GB", LEAST_MEMORY],

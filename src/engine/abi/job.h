@@ -3,6 +3,8 @@
 
 #include "engine/abi/value.h"
 
+typedef enum OlapSimd { OLAP_SIMD_WIDEST, OLAP_SIMD_AVX2, OLAP_SIMD_OFF } OlapSimd;
+
 typedef struct OlapSettings {
   int max_threads;              // for one job, the calling thread included
   int64_t query_memory;         // bytes for one job, past which it spills
@@ -11,6 +13,7 @@ typedef struct OlapSettings {
   int64_t temp_file_limit;      // bytes for this process, or -1
   const char* cache_directory;  // created on demand
   int64_t cache_size;           // bytes for all processes
+  OlapSimd simd;
 } OlapSettings;
 
 // Copies the settings, for the jobs that start from now on.

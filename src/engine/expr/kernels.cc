@@ -292,8 +292,7 @@ namespace olap {
 HWY_EXPORT(table);
 
 const Kernels& kernels() {
-  static const Kernels* const chosen = HWY_DYNAMIC_DISPATCH(table)();
-  return *chosen;
+  return *HWY_DYNAMIC_DISPATCH(table)();
 }
 
 }  // namespace olap

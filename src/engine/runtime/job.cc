@@ -13,6 +13,7 @@
 #include "engine/runtime/error.h"
 #include "engine/runtime/fiber.h"
 #include "engine/runtime/memory.h"
+#include "engine/runtime/simd.h"
 #include "engine/runtime/thread_pool.h"
 
 namespace olap {
@@ -362,6 +363,7 @@ bool olap_configure(const OlapSettings* settings, OlapError* error) {
     olap::configure({settings->max_threads, settings->query_memory, settings->total_memory,
                      settings->temp_directory, settings->temp_file_limit, settings->cache_directory,
                      settings->cache_size});
+    olap::limit_simd(settings->simd);
   });
 }
 
