@@ -39,6 +39,8 @@ target_include_directories(olap_engine PUBLIC src)
 # On x86 the kernels are compiled for AVX-512, AVX2 and plain code, and chosen at run time.
 target_compile_definitions(olap_engine PUBLIC "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
 target_link_libraries(olap_engine PUBLIC ${ENGINE_LIBRARIES} Threads::Threads)
+target_precompile_headers(olap_engine PRIVATE <algorithm> <array> <atomic> <chrono> <cmath>
+  <functional> <memory> <mutex> <numeric> <optional> <span> <string> <unordered_map> <vector>)
 
 # The Makefile links the extension with these.
 list(TRANSFORM ENGINE_LIBRARIES PREPEND -l OUTPUT_VARIABLE LINK_FLAGS)
@@ -67,19 +69,27 @@ if(OLAP_TESTS)
   # One program per layer, from test/unit/<layer>/.
   file(GLOB TEST_LAYERS CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR}/test/unit test/unit/*)
   add_custom_target(unit_tests)
+  file(GENERATE OUTPUT test_headers.cc CONTENT "")
+  # An executable, as its precompiled header has to be built with the tests' flags.
+  add_executable(test_headers ${CMAKE_BINARY_DIR}/test_headers.cc)
+  add_library(test_settings INTERFACE)
+  target_compile_options(test_settings INTERFACE -O0)
+  target_include_directories(test_settings INTERFACE test)
+  target_link_libraries(test_settings INTERFACE olap_engine GTest::gtest_main)
+  target_link_libraries(test_headers test_settings)
+  target_precompile_headers(test_headers PRIVATE <gtest/gtest.h> <random> <span>)
   foreach(layer ${TEST_LAYERS})
     file(GLOB sources CONFIGURE_DEPENDS test/unit/${layer}/*_test.cc)
     if(sources)
       add_executable(${layer}_test ${sources})
-      target_include_directories(${layer}_test PRIVATE test)
-      target_compile_options(${layer}_test PRIVATE -O0)
-      target_link_libraries(${layer}_test olap_engine GTest::gtest_main)
+      target_link_libraries(${layer}_test test_settings)
+      target_precompile_headers(${layer}_test REUSE_FROM test_headers)
       add_dependencies(unit_tests ${layer}_test)
       add_test(NAME ${layer} COMMAND ${layer}_test --gtest_brief=1)
     endif()
   endforeach()
 
-  # One program per file. They are built with the tests, so that they cannot rot.
+  # One program per file.
   find_package(benchmark REQUIRED)
   file(GLOB MICRO_BENCHMARKS CONFIGURE_DEPENDS test/micro/*_benchmark.cc)
   foreach(source ${MICRO_BENCHMARKS})

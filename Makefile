@@ -89,8 +89,11 @@ configure-tests: packages
 	@$(CONFIGURE_ENGINE) -DOLAP_TESTS=ON >/dev/null
 
 test-unit: configure-tests
-	$(BUILD_ENGINE) $(if $(T),--target $(T:=_test))
+	$(BUILD_ENGINE) --target $(or $(T:=_test),unit_tests)
 	ctest --test-dir $(ENGINE_BUILD) -j $(JOBS) --verbose --no-tests=error $(if $(T),-R '^$(T)$$')
+
+micro-benchmarks: configure-tests
+	$(BUILD_ENGINE)
 
 installcheck_on_scratch = scripts/scratch --set max_prepared_transactions=1 \
 	$(SUBMAKE) -s installcheck $(1) \
@@ -150,8 +153,13 @@ superset: extension
 	OLAP_VENV=$(CURDIR)/build/superset-venv OLAP_REQUIREMENTS=test/clients/requirements.txt \
 		scripts/python -u -m clients.superset_dashboard
 
-lint: configure-tests
+# clang-tidy cannot read GCC's precompiled headers, and they would hide a missing include.
+configure-lint:
 	@scripts/install-packages clang-tidy git shellcheck
+	@cmake -S . -B build/lint -G Ninja --log-level=WARNING -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
+	@scripts/python -c ''
+
+lint: configure-lint
 	scripts/python scripts/lint.py --jobs $(JOBS) $(FILES)
 
 format:
@@ -167,4 +175,4 @@ bench: extension
 	OLAP_REQUIREMENTS=bench/requirements.txt scripts/python -m bench $(ARGS)
 
 .PHONY: FORCE packages extension configure-tests test $(SUITES) test-conda test-sanitizers fuzz \
-	fuzz-decode fuzz-segment fuzz-options deb superset lint format demo bench
+	fuzz-decode fuzz-segment fuzz-options deb superset micro-benchmarks configure-lint lint format demo bench

@@ -35,7 +35,7 @@ def clang_tidy(file: Path) -> Command:
     if file.suffix == ".cc":
         # The fuzzers are not in the default build, so they borrow another file's flags.
         includes = (f"--extra-arg=-I{REPOSITORY / folder}" for folder in ("src", "test"))
-        return ["clang-tidy", "--quiet", "-p", "build/engine", *includes, file]
+        return ["clang-tidy", "--quiet", "-p", "build/lint", *includes, file]
     postgres = ("-isystem", pg_config("--includedir-server"), "-D_GNU_SOURCE")
     return ["clang-tidy", "--quiet", file, "--", "-Isrc", "-Wall", *postgres]
 

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 NAMESPACE = re.compile(r"namespace ?([\w:]*) ?\{$")
-DEFINITION = re.compile(r"(?:class|struct|enum class) (\w+)(?: final)?(?: :.*)? \{")
+DEFINITION = re.compile(
+    r"(?:class|struct|enum class) (?:alignas\S+ |\[\[\S+ )?(\w+)(?: final)?(?: :.*)? \{"
+)
 
 
 def linked_types(path: Path) -> Iterator[str]:

@@ -1,5 +1,8 @@
 \echo Use "CREATE EXTENSION olap_fdw" to load this file. \quit
 
+-- No name below may come to mean an object of a schema that other roles can write to.
+SET LOCAL search_path = pg_catalog, pg_temp;
+
 CREATE SCHEMA olap;
 GRANT USAGE ON SCHEMA olap TO PUBLIC;
 

@@ -53,8 +53,9 @@ read_list(void *state)
 }
 
 static void
-check_segment(const Verification *verification)
+check_segment(void *state)
 {
+	const Verification *verification = state;
 	const Table *table = verification->table;
 	Job *job = job_create();
 	const OlapRows *row;
@@ -76,23 +77,35 @@ check_segment(const Verification *verification)
 	job_destroy(job);
 }
 
+/* PostgreSQL itself finds some damage, such as a bad page or a missing piece of a TOAST value. */
+static bool
+passes(void (*check)(void *), Verification *verification)
+{
+	ErrorData *error = try_in_subtransaction(check, verification);
+
+	if (error == NULL)
+		return true;
+	if (error->sqlerrcode != ERRCODE_DATA_CORRUPTED && error->sqlerrcode != ERRCODE_INDEX_CORRUPTED)
+		ReThrowError(error);
+	add_fault(verification, NULL, CStringGetTextDatum(error->message));
+	return false;
+}
+
 static void
 verify_table(Verification *verification)
 {
+	if (!passes(read_list, verification))
+		return;
+
 	MemoryContext memory =
 		AllocSetContextCreate(CurrentMemoryContext, "olap verify", ALLOCSET_DEFAULT_SIZES);
-	ErrorData *error = try_in_subtransaction(read_list, verification);
 
-	if (error != NULL && error->sqlerrcode != ERRCODE_DATA_CORRUPTED)
-		ReThrowError(error);
-	if (error != NULL)
-		add_fault(verification, NULL, CStringGetTextDatum(error->message));
-	for (int i = 0; error == NULL && i < verification->list->count; i++)
+	for (int i = 0; i < verification->list->count; i++)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(memory);
 
 		verification->segment = &verification->list->segments[i];
-		check_segment(verification);
+		passes(check_segment, verification);
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(memory);
 	}
@@ -105,7 +118,7 @@ olap_verify(PG_FUNCTION_ARGS)
 	ListCell *cell;
 
 	InitMaterializedSRF(fcinfo, 0);
-	foreach(cell, target_tables(PG_GETARG_OID(0), TARGET_READER, AccessShareLock))
+	foreach(cell, target_tables(PG_GETARG_OID(0), TARGET_READER_OF_ALL_ROWS, AccessShareLock))
 	{
 		writers_flush_for_reader(lfirst_oid(cell), GetActiveSnapshot());
 		verify_table(&(Verification){(ReturnSetInfo *) fcinfo->resultinfo, lfirst_oid(cell),
@@ -134,7 +147,6 @@ olap_discard_segment(PG_FUNCTION_ARGS)
 		if (position < 0)
 			continue;
 		segments_remove(table, &list->segments[position], 1);
-		table_announce_change(table->relid);
 		PG_RETURN_INT64(list->infos[position].row_count - list->infos[position].deleted_rows);
 	}
 	ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),

@@ -48,7 +48,8 @@ static void
 report_broken_table(ErrorData *error)
 {
 	if (error->sqlerrcode != ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE &&
-		error->sqlerrcode != ERRCODE_DATA_CORRUPTED)
+		error->sqlerrcode != ERRCODE_DATA_CORRUPTED &&
+		error->sqlerrcode != ERRCODE_FEATURE_NOT_SUPPORTED)
 		ReThrowError(error);
 	ereport(WARNING, (errcode(error->sqlerrcode), errmsg("%s", error->message),
 					  errdetail("The table is left out of the view.")));

@@ -74,7 +74,7 @@ olap_warm(PG_FUNCTION_ARGS)
 	int64 bytes = 0;
 	ListCell *cell;
 
-	foreach(cell, target_tables(PG_GETARG_OID(0), TARGET_READER, AccessShareLock))
+	foreach(cell, target_tables(PG_GETARG_OID(0), TARGET_READER_OF_ALL_ROWS, AccessShareLock))
 		segments = add_segments(segments, lfirst_oid(cell), PG_GETARG_TIMESTAMPTZ(1));
 	list_sort(segments, compare_newest_first);
 	/* Going on would evict the newer segments. */

@@ -22,6 +22,7 @@
 #include "aggregates/approximate.h"
 #include "bridge/codec.h"
 #include "bridge/error.h"
+#include "bridge/locales.h"
 
 /* The fraction of a distinct count, and of a percentile whose fraction is NULL. */
 #define NO_FRACTION (-1.0)
@@ -350,7 +351,7 @@ approx_aggregate_kind(Oid aggfnoid, bool *yields_sketch)
 bool
 approx_engine_can_count(Oid type, Oid collation)
 {
-	if (OidIsValid(collation) && !get_collation_isdeterministic(collation))
+	if (!collation_compares_bytes(collation))
 		return false;
 	return codec_engine_type(type) != OLAP_OPAQUE ||
 		   (codec_supports(type) && codec_opaque_equality_is_bytewise(type));

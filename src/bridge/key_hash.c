@@ -9,6 +9,7 @@
 
 #include "bridge/codec.h"
 #include "bridge/key_hash.h"
+#include "bridge/locales.h"
 
 /* PostgreSQL hashes an enum by its OID, so containers are taken apart here. */
 typedef enum HashMethod
@@ -81,7 +82,7 @@ key_hasher_create(Oid type, Oid collation)
 	codec_init(&hasher->codec, base);
 	hasher->collation = collation;
 	if ((codec_opaque_equality_is_bytewise(base) || base == BITOID || base == VARBITOID) &&
-		(!OidIsValid(collation) || get_collation_isdeterministic(collation)))
+		collation_compares_bytes(collation))
 		return hasher;
 
 	hasher->type = lookup_type_cache(base, TYPECACHE_EQ_OPR | TYPECACHE_HASH_PROC_FINFO);

@@ -15,6 +15,7 @@
 #include "utils/typcache.h"
 
 #include "bridge/codec.h"
+#include "bridge/virtual_columns.h"
 #include "ddl/added_column.h"
 #include "ddl/catalog.h"
 #include "ddl/definition.h"
@@ -52,7 +53,7 @@ written_default(List *commands, const char *name)
 }
 
 static bool
-sets_default(List *commands, const char *name)
+alters_column(List *commands, AlterTableType type, const char *name)
 {
 	ListCell *cell;
 
@@ -60,10 +61,20 @@ sets_default(List *commands, const char *name)
 	{
 		AlterTableCmd *command = lfirst_node(AlterTableCmd, cell);
 
-		if (command->subtype == AT_ColumnDefault && strcmp(command->name, name) == 0)
+		if (command->subtype == type && strcmp(command->name, name) == 0)
 			return true;
 	}
 	return false;
+}
+
+bool
+sets_expression(List *commands, const char *name)
+{
+#if PG_VERSION_NUM >= 170000
+	return alters_column(commands, AT_SetExpression, name);
+#else
+	return false;
+#endif
 }
 
 static Node *
@@ -83,7 +94,7 @@ initial_default(Relation relation, Form_pg_attribute attribute, List *commands)
 {
 	const char *name = NameStr(attribute->attname);
 
-	if (!sets_default(commands, name))
+	if (!alters_column(commands, AT_ColumnDefault, name))
 		return build_column_default(relation, attribute->attnum);
 
 	Node *written = written_default(commands, name);
@@ -117,7 +128,7 @@ format_value(Expr *expression, Oid type)
 	return formatted;
 }
 
-/* For each added column, what its old rows get. */
+/* For each column that is added, or is stored and has a new expression, what its old rows get. */
 static List *
 list_initial_values(const TableBefore *before)
 {
@@ -125,14 +136,19 @@ list_initial_values(const TableBefore *before)
 	TupleDesc attributes = CreateTupleDescCopyConstr(RelationGetDescr(relation));
 	List *targets = NIL;
 
-	for (int i = before->attributes->natts; i < attributes->natts; i++)
+	for (int i = 0; i < attributes->natts; i++)
 	{
 		Form_pg_attribute attribute = TupleDescAttr(attributes, i);
 
-		if (attribute->attisdropped)
+		if (attribute->attisdropped ||
+			(i < before->attributes->natts &&
+			 !(attribute->attgenerated == ATTRIBUTE_GENERATED_STORED &&
+			   sets_expression(before->commands, NameStr(attribute->attname)))))
 			continue;
 
-		Node *value = initial_default(relation, attribute, before->commands);
+		Node *value = column_is_virtual(attribute->attrelid, attribute->attnum)
+						  ? NULL
+						  : initial_default(relation, attribute, before->commands);
 
 		if (value == NULL)
 			value = (Node *) makeNullConst(attribute->atttypid, -1, attribute->attcollation);
@@ -161,7 +177,7 @@ added_columns_plan(TableBefore *before)
 	{
 		TargetEntry *target = lfirst(cell);
 
-		if (get_attgenerated(before->table->relid, target->resno) != '\0')
+		if (get_attgenerated(before->table->relid, target->resno) == ATTRIBUTE_GENERATED_STORED)
 			generated = lappend(generated, target);
 		else if (needs_rewrite(before->table, target))
 			before->computed = lappend(before->computed, target);

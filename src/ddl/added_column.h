@@ -1,11 +1,14 @@
 /*
  * ADD COLUMN. It rewrites no segment unless, as on a heap table, each row needs a value of its own.
+ * A stored column that SET EXPRESSION changes is filled in the same way.
  */
 #pragma once
 
 #include "executor/tuptable.h"
 
 #include "ddl/alter.h"
+
+extern bool sets_expression(List *commands, const char *name);
 
 /* After the statement: notes in `before` the added columns that need a rewrite. */
 extern void added_columns_plan(TableBefore *before);

@@ -220,16 +220,28 @@ was_validated(TupleDesc before, const ConstrCheck *check)
 	return false;
 }
 
+static bool
+has_valid_not_null(TupleDesc attributes, int place)
+{
+#if PG_VERSION_NUM >= 180000
+	if (place < attributes->natts &&
+		TupleDescCompactAttr(attributes, place)->attnullability == ATTNULLABLE_INVALID)
+		return false;
+#endif
+	return place < attributes->natts && TupleDescAttr(attributes, place)->attnotnull;
+}
+
 static void
-validate_new_constraints(Oid relid, TupleDesc before)
+validate_new_constraints(Oid relid, TupleDesc before, List *commands)
 {
 	TupleDesc after = copy_attributes(relid);
 	Validation validation = {0};
 
 	for (int i = 0; i < after->natts; i++)
 	{
-		if (TupleDescAttr(after, i)->attnotnull &&
-			(i >= before->natts || !TupleDescAttr(before, i)->attnotnull))
+		if (has_valid_not_null(after, i) &&
+			(!has_valid_not_null(before, i) ||
+			 sets_expression(commands, NameStr(TupleDescAttr(after, i)->attname))))
 			validation.not_null = lappend_int(validation.not_null, i + 1);
 	}
 	for (int i = 0; after->constr != NULL && i < after->constr->num_check; i++)
@@ -278,7 +290,8 @@ alter_complete(TableBefore *before)
 	follow_stream(before->table, after, before->commands);
 	/* Of converted rows nothing is known, as if the table had had no constraint. */
 	validate_new_constraints(relid,
-							 converted != NULL ? CreateTemplateTupleDesc(0) : before->attributes);
+							 converted != NULL ? CreateTemplateTupleDesc(0) : before->attributes,
+							 before->commands);
 	report_expired_rows(before->table, definition_of(relid));
 	stores_link(relid);
 	table_announce_change(relid);

@@ -2,7 +2,6 @@
 
 #include "access/relation.h"
 #include "catalog/partition.h"
-#include "catalog/pg_foreign_server.h"
 #include "commands/tablespace.h"
 #include "foreign/foreign.h"
 #include "miscadmin.h"
@@ -13,6 +12,7 @@
 #include "utils/rel.h"
 
 #include "bridge/codec.h"
+#include "bridge/virtual_columns.h"
 #include "ddl/catalog.h"
 #include "ddl/definition.h"
 #include "ddl/format_check.h"
@@ -20,9 +20,9 @@
 #include "ddl/key_rules.h"
 #include "star/rename.h"
 #include "star/syntax.h"
-#include "star/trees.h"
 #include "store/lifecycle.h"
 #include "store/options.h"
+#include "store/stream_options.h"
 #include "store/tablespace.h"
 
 static const char *const options_that_name_columns[] = {
@@ -133,11 +133,8 @@ is_time(OlapType type)
 void
 definition_refuse_type(const Table *table, int position, const char *option, const char *hint)
 {
-	ereport(ERROR, (errcode(ERRCODE_DATATYPE_MISMATCH),
-					errmsg("option \"%s\" does not apply to column \"%s\" of type %s", option,
-						   table->engine.columns[position].name,
-						   format_type_be(table->columns[position].type)),
-					errhint("%s", hint)));
+	option_refuse_type(option, table->engine.columns[position].name, table->columns[position].type,
+					   hint);
 }
 
 static void
@@ -156,6 +153,16 @@ require_native(const Table *table, int position, const char *option)
 }
 
 static void
+require_stored(const Table *table, int position, const char *option)
+{
+	if (column_is_virtual(table->relid, table->columns[position].attnum))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("option \"%s\" does not apply to virtual generated column \"%s\"", option,
+					   table->engine.columns[position].name),
+				errhint("Declare the column STORED."));
+}
+
+static void
 check_column(const Table *table, int position)
 {
 	const TableColumn *column = &table->columns[position];
@@ -165,12 +172,23 @@ check_column(const Table *table, int position)
 				(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				 errmsg("column \"%s\" has type %s, which is internal to PostgreSQL",
 						table->engine.columns[position].name, format_type_be(column->type))));
+	if (option_find(column->options, "index") != NULL)
+		require_stored(table, position, "index");
 	index_rules_check(table, position);
 }
 
-static void
-refuse_unknown_column(const Table *table, const char *option, const char *name)
+/* Returns its position. */
+static int
+check_name(const Table *table, const char *option, const char *name)
 {
+	int position = table_column_position(table, get_attnum(table->relid, name));
+
+	if (position >= 0)
+	{
+		require_stored(table, position, option);
+		return position;
+	}
+
 	const char **choices = palloc0((table->engine.column_count + 1) * sizeof(char *));
 
 	for (int i = 0; i < table->engine.column_count; i++)
@@ -178,6 +196,21 @@ refuse_unknown_column(const Table *table, const char *option, const char *name)
 	ereport(ERROR, (errcode(ERRCODE_UNDEFINED_COLUMN),
 					errmsg("column \"%s\" named in option \"%s\" does not exist", name, option),
 					errhint_nearest(name, choices)));
+}
+
+static void
+check_star_tree_names(const Table *table)
+{
+	const char *value = option_find(table->options, OPTION_STAR_TREE);
+	List *trees = value != NULL ? star_parse(value) : NIL;
+	ListCell *tree;
+	ListCell *reference;
+
+	foreach(tree, trees)
+	{
+		foreach(reference, ((const TreeSyntax *) lfirst(tree))->references)
+			check_name(table, OPTION_STAR_TREE, star_reference_name(lfirst(reference)));
+	}
 }
 
 static List *
@@ -198,10 +231,8 @@ check_names(const Table *table, const char *option)
 	foreach(cell, names)
 	{
 		const char *name = lfirst(cell);
-		int position = table_column_position(table, get_attnum(table->relid, name));
+		int position = check_name(table, option, name);
 
-		if (position < 0)
-			refuse_unknown_column(table, option, name);
 		if (bms_is_member(position, seen))
 			ereport(ERROR, (errcode(ERRCODE_DUPLICATE_COLUMN),
 							errmsg("column \"%s\" appears twice in option \"%s\"", name, option)));
@@ -238,8 +269,7 @@ definition_check(const Table *table)
 		check_column(table, i);
 	for (size_t i = 0; i < lengthof(options_that_name_columns); i++)
 		check_names(table, options_that_name_columns[i]);
-	if (star_trees_unknown_column(table) != NULL)
-		refuse_unknown_column(table, OPTION_STAR_TREE, star_trees_unknown_column(table));
+	check_star_tree_names(table);
 	if (table->engine.time_column >= 0)
 		require_time(table, table->engine.time_column, "time_column");
 	for (int i = 0; i < table->engine.sort_by_count; i++)
@@ -252,32 +282,16 @@ definition_check(const Table *table)
 						errmsg("option \"retention\" needs option \"time_column\"")));
 }
 
-static bool
-may_use_server(Oid server)
-{
-#if PG_VERSION_NUM >= 160000
-	return object_aclcheck(ForeignServerRelationId, server, GetUserId(), ACL_USAGE) == ACLCHECK_OK;
-#else
-	return pg_foreign_server_aclcheck(server, GetUserId(), ACL_USAGE) == ACLCHECK_OK;
-#endif
-}
-
 void
 definition_check_stream(const Table *table)
 {
-	const char *name = option_find(table->options, "stream_server");
-	ForeignServer *server = name != NULL
-								? GetForeignServerByName(name, false)
-								: GetForeignServer(GetForeignTable(table->relid)->serverid);
-
-	if (name == NULL && option_find(table->options, "topic") == NULL)
+	if (option_find(table->options, "stream_server") == NULL &&
+		option_find(table->options, "topic") == NULL)
 		return;
-	if (!server_is_olap(server->serverid) || option_find(server->options, "brokers") == NULL)
-		ereport(ERROR, (errcode(ERRCODE_FDW_OPTION_NAME_NOT_FOUND),
-						errmsg("server \"%s\" has no Kafka brokers", server->servername),
-						errhint("Create a server of olap_fdw with the option \"brokers\", and name "
-								"it in SERVER or in the option \"stream_server\".")));
-	if (!may_use_server(server->serverid))
+
+	ForeignServer *server = table_stream_server(table);
+
+	if (!may_use_server(GetUserId(), server))
 		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FOREIGN_SERVER, server->servername);
 	format_check_server(table, server);
 }

@@ -12,6 +12,7 @@
 #include "ddl/key_rules.h"
 #include "ddl/validation.h"
 #include "modify/key_terms.h"
+#include "modify/source_marks.h"
 #include "modify/tombstones.h"
 #include "store/lifecycle.h"
 #include "store/options.h"

@@ -97,6 +97,7 @@ DEFINE_CHECK(missing)
 DEFINE_CHECK(topic_partitions)
 DEFINE_CHECK(max_rows_per_second)
 DEFINE_CHECK(max_rejected)
+DEFINE_CHECK(on_error)
 DEFINE_CHECK(security_protocol)
 DEFINE_CHECK(sasl_mechanism)
 
@@ -127,23 +128,12 @@ check_topic(const char *name, const char *value)
 static void
 check_start_from(const char *name, const char *value)
 {
-	static const char *const ends[] = {"earliest", "latest", NULL};
+	OlapStart start;
+	TimestampTz time;
 
-	if (option_find_choice(value, ends) >= 0)
-		return;
-	/* This also keeps out 'now' and 'today', which would mean another time at each reading. */
-	if (strpbrk(value, "0123456789") == NULL)
+	if (!option_parse_start(name, value, &start, &time))
 		ereport(ERROR, (errmsg_invalid_option(name, value),
 						errhint("Give earliest, latest or a timestamp.")));
-	option_parse_with(name, timestamptz_in, CStringGetDatum(value));
-}
-
-static void
-check_on_error(const char *name, const char *value)
-{
-	static const char *const choices[] = {"reject", "stop", NULL};
-
-	option_parse_choice(name, value, choices);
 }
 
 static void

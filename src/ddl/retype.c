@@ -19,6 +19,7 @@
 #include "utils/rel.h"
 
 #include "bridge/codec.h"
+#include "bridge/virtual_columns.h"
 #include "ddl/added_column.h"
 #include "ddl/catalog.h"
 #include "ddl/key_rules.h"
@@ -57,7 +58,8 @@ parse_using(ParseState *parser, Oid relid, Node *expression)
 		parser, addRangeTableEntryForRelation(parser, relation, AccessShareLock, NULL, false, true),
 		false, true, true);
 
-	Node *parsed = transformExpr(parser, copyObject(expression), EXPR_KIND_ALTER_COL_TRANSFORM);
+	Node *parsed = expand_virtual_columns(
+		transformExpr(parser, copyObject(expression), EXPR_KIND_ALTER_COL_TRANSFORM), relation);
 	Bitmapset *used = NULL;
 
 	relation_close(relation, NoLock);
@@ -79,6 +81,11 @@ plan_conversion(Form_pg_attribute old, const ColumnDef *column, const char *quer
 	parser->p_sourcetext = query_text;
 	conversion->attnum = old->attnum;
 	typenameTypeIdAndMod(parser, column->typeName, &conversion->type, &typmod);
+	if (column_is_virtual(old->attrelid, old->attnum))
+	{
+		conversion->value = (Expr *) makeNullConst(conversion->type, typmod, InvalidOid);
+		return conversion;
+	}
 
 	Node *value = has_using ? parse_using(parser, old->attrelid, column->raw_default)
 							: (Node *) makeVar(1, old->attnum, old->atttypid, old->atttypmod,
@@ -280,6 +287,28 @@ batch_ranges_to_keep(const TableBefore *before, const Table *after)
 	return ranges;
 }
 
+/* A tombstone lacks the columns that its key or version would be computed from. */
+static void
+refuse_recomputed_keys(const TableBefore *before)
+{
+	const Table *table = before->table;
+
+	for (int i = 0; i < table->engine.column_count; i++)
+	{
+		const char *name = table->engine.columns[i].name;
+
+		if (is_in_tombstones(table, table->columns[i].attnum) &&
+			sets_expression(before->commands, name))
+			ereport(
+				ERROR,
+				(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				 errmsg("cannot change the expression of column \"%s\", which is a key or version "
+						"of olap table \"%s\"",
+						name, table->engine.name),
+				 errhint("Drop the option \"primary_key\" first, and add it again afterwards.")));
+	}
+}
+
 ConvertedRows *
 retype_read(const TableBefore *before)
 {
@@ -287,6 +316,7 @@ retype_read(const TableBefore *before)
 		check_result_types(before);
 	if (before->rewritten == NIL && before->computed == NIL)
 		return NULL;
+	refuse_recomputed_keys(before);
 
 	Relation relation = relation_open(before->table->relid, NoLock);
 	ConvertedRows *converted = palloc(sizeof(ConvertedRows));
@@ -311,19 +341,15 @@ static TupleTableSlot *
 added_values(const Table *table, TupleDesc attributes, int first)
 {
 	TupleTableSlot *added = MakeSingleTupleTableSlot(attributes, &TTSOpsVirtual);
+	OlapValue *row = palloc0(table->engine.column_count * sizeof(OlapValue));
 
-	ExecStoreAllNullTuple(added);
 	for (int i = 0; i < table->engine.column_count; i++)
 	{
-		int place = table->columns[i].attnum - 1;
-		Codec codec;
-
-		if (place < first)
-			continue;
-		codec_init(&codec, table->columns[i].type);
-		added->tts_values[place] =
-			codec_decode(&codec, &table->engine.columns[i].missing, &added->tts_isnull[place]);
+		if (table->columns[i].attnum > first)
+			row[i] = table->engine.columns[i].missing;
 	}
+	ExecStoreAllNullTuple(added);
+	table_decode_row(table, row, added->tts_values, added->tts_isnull);
 	return added;
 }
 

@@ -8,9 +8,9 @@
 #include "utils/snapmgr.h"
 #include "utils/tuplestore.h"
 
-#include "bridge/codec.h"
 #include "bridge/subtransaction.h"
 #include "ddl/retype_rows.h"
+#include "modify/source_marks.h"
 #include "modify/tombstones.h"
 #include "modify/writer.h"
 #include "store/row_reader.h"
@@ -63,33 +63,18 @@ save_converted(const Saving *saving, const OlapValue *stored)
 	tuplestore_putvalues(saving->saved->tuples, saving->saved->hidden, values, nulls);
 }
 
-static void
-fill_with_tombstone(const Table *table, const Tombstone *tombstone, TupleTableSlot *slot)
-{
-	ExecStoreAllNullTuple(slot);
-	for (int i = 0; i < table->engine.column_count; i++)
-	{
-		int place = table->columns[i].attnum - 1;
-		Codec codec;
-
-		if (tombstone->row[i].kind == OLAP_VALUE_NULL)
-			continue;
-		codec_init(&codec, table->columns[i].type);
-		slot->tts_values[place] =
-			codec_decode(&codec, &tombstone->row[i], &slot->tts_isnull[place]);
-	}
-}
-
 /* A deleted key that does not fit its new type can never come back. */
 static void
 save_tombstones(Saving *saving)
 {
 	TombstoneScan *scan = tombstones_open(saving->table);
+	TupleTableSlot *old = saving->context->ecxt_scantuple;
 	MemoryContext caller = MemoryContextSwitchTo(saving->context->ecxt_per_tuple_memory);
 
 	for (Tombstone found; tombstones_next(scan, &found); ResetExprContext(saving->context))
 	{
-		fill_with_tombstone(saving->table, &found, saving->context->ecxt_scantuple);
+		ExecStoreAllNullTuple(old);
+		table_decode_row(saving->table, found.row, old->tts_values, old->tts_isnull);
 
 		ErrorData *error = try_in_subtransaction(convert, saving);
 
@@ -150,6 +135,8 @@ saved_rows_read(const Table *table, TupleDesc attributes, ProjectionInfo *projec
 
 	MemoryContextSwitchTo(caller);
 	saving.context->ecxt_scantuple = MakeSingleTupleTableSlot(attributes, &TTSOpsVirtual);
+	/* Damage to a file of the cache must not become stored data. */
+	olap_cache_forget(table->engine.database, table->engine.relation);
 	save_rows(&saving);
 	saving.projection = tombstone_projection;
 	if (table->key != NULL)

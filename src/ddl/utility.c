@@ -1,10 +1,14 @@
 #include "postgres.h"
 
+#include "catalog/dependency.h"
 #include "catalog/namespace.h"
 #include "catalog/objectaccess.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_database.h"
+#include "catalog/pg_foreign_server.h"
+#include "commands/extension.h"
 #include "commands/tablecmds.h"
+#include "foreign/foreign.h"
 #include "miscadmin.h"
 #include "tcop/utility.h"
 #include "utils/lsyscache.h"
@@ -114,12 +118,20 @@ remember_tables(Changes *changes, RangeVar *name, LOCKMODE lock, bool recurse)
 	return relids;
 }
 
-/* Whether a command can give the tables below the target a column or a constraint. */
+/* Whether a command can give the tables below the target values or a constraint. */
 static bool
 changes_children(List *commands)
 {
-	static const AlterTableType types[] = {AT_AddColumn, AT_AlterColumnType, AT_SetNotNull,
-										   AT_AddConstraint, AT_ValidateConstraint};
+	static const AlterTableType types[] = {
+		AT_AddColumn,
+		AT_AlterColumnType,
+		AT_SetNotNull,
+		AT_AddConstraint,
+		AT_ValidateConstraint,
+#if PG_VERSION_NUM >= 170000
+		AT_SetExpression,
+#endif
+	};
 
 	for (size_t i = 0; i < lengthof(types); i++)
 	{
@@ -170,6 +182,20 @@ before_lock(const LockStmt *statement)
 	}
 }
 
+/* Every role may use the extension's own server, and no dump would have its options. */
+static void
+before_alter_server(const AlterForeignServerStmt *statement)
+{
+	Oid server = get_foreign_server_oid(statement->servername, true);
+	Oid extension = getExtensionOfObject(ForeignServerRelationId, server);
+
+	if (statement->options != NIL && OidIsValid(extension) &&
+		extension == get_extension_oid("olap_fdw", true))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("server \"%s\" takes no options", statement->servername),
+				errhint("Create another server of olap_fdw for Kafka."), errhidestmt(true));
+}
+
 static bool
 renames_column(const RenameStmt *statement)
 {
@@ -192,6 +218,8 @@ before_statement(Changes *changes, Node *statement)
 			RangeVarGetRelid(((CreateTrigStmt *) statement)->relation, NoLock, true));
 	else if (IsA(statement, LockStmt))
 		before_lock((LockStmt *) statement);
+	else if (IsA(statement, AlterForeignServerStmt))
+		before_alter_server((AlterForeignServerStmt *) statement);
 }
 
 /* The others cannot concern an olap table, and some of them end transactions. */
@@ -202,6 +230,7 @@ is_followed(const Node *statement)
 	{
 		case T_AlterDomainStmt:
 		case T_AlterEnumStmt:
+		case T_AlterForeignServerStmt:
 		case T_AlterObjectSchemaStmt:
 		case T_AlterTableStmt:
 		case T_CreateForeignTableStmt:

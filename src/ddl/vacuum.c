@@ -25,7 +25,8 @@ included_analyze(const VacuumStmt *vacuum)
 		if (strcmp(option->defname, "analyze") == 0)
 			is_included = defGetBoolean(option);
 		else if (strcmp(option->defname, "verbose") == 0 ||
-				 strcmp(option->defname, "skip_locked") == 0)
+				 strcmp(option->defname, "skip_locked") == 0 ||
+				 strcmp(option->defname, "buffer_usage_limit") == 0)
 			analyze->options = lappend(analyze->options, option);
 	}
 	return is_included ? analyze : NULL;
@@ -33,9 +34,9 @@ included_analyze(const VacuumStmt *vacuum)
 
 /* VACUUM checks the right to each store, and passes over one that has gone meanwhile. */
 static List *
-stores_below(Oid relid)
+stores_below(Oid relid, bool only)
 {
-	List *tables = get_rel_relkind(relid) == RELKIND_PARTITIONED_TABLE
+	List *tables = !only && get_rel_relkind(relid) == RELKIND_PARTITIONED_TABLE
 					   ? find_all_inheritors(relid, NoLock, NULL)
 					   : list_make1_oid(relid);
 	List *targets = NIL;
@@ -78,7 +79,7 @@ vacuum_statements(PlannedStmt *plan)
 		VacuumRelation *target = lfirst(cell);
 		Oid relid = target->relation != NULL ? RangeVarGetRelid(target->relation, NoLock, true)
 											 : target->oid;
-		List *stores = stores_below(relid);
+		List *stores = stores_below(relid, target->relation != NULL && !target->relation->inh);
 
 		/* PostgreSQL refuses columns without ANALYZE. */
 		if (stores == NIL || !table_is_olap(relid) || (analyze == NULL && target->va_cols != NIL))

@@ -12,6 +12,7 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
+#include "bridge/virtual_columns.h"
 #include "ddl/validation.h"
 #include "store/lifecycle.h"
 #include "store/row_reader.h"
@@ -21,7 +22,8 @@ typedef struct Validator
 	Relation relation;
 	const Validation *wanted;
 	EState *executor;
-	List *checks; /* ExprState pointers, beside wanted->checks */
+	List *not_null; /* ExprState pointers, beside wanted->not_null */
+	List *checks;   /* ExprState pointers, beside wanted->checks */
 	ExprState *bound;
 	void **domain_caches; /* beside wanted->in_domain */
 	Bitmapset *attnums;
@@ -51,18 +53,36 @@ table_has_rows(const Table *table)
 static ExprState *
 prepare(Validator *validator, List *conditions)
 {
+	conditions = (List *) expand_virtual_columns((Node *) conditions, validator->relation);
 	pull_varattnos((Node *) conditions, 1, &validator->attnums);
 	return ExecPrepareCheck(conditions, validator->executor);
+}
+
+static Node *
+make_not_null_test(Form_pg_attribute attribute)
+{
+	NullTest *test = makeNode(NullTest);
+
+	test->arg = (Expr *) makeVar(1, attribute->attnum, attribute->atttypid, attribute->atttypmod,
+								 attribute->attcollation, 0);
+	test->nulltesttype = IS_NOT_NULL;
+	return (Node *) test;
 }
 
 static void
 prepare_all(Validator *validator)
 {
 	const Validation *wanted = validator->wanted;
-	List *attnums = list_concat_copy(wanted->not_null, wanted->in_domain);
+	TupleDesc attributes = RelationGetDescr(validator->relation);
 	ListCell *cell;
 
-	foreach(cell, attnums)
+	foreach(cell, wanted->not_null)
+	{
+		Node *test = make_not_null_test(TupleDescAttr(attributes, lfirst_int(cell) - 1));
+
+		validator->not_null = lappend(validator->not_null, prepare(validator, list_make1(test)));
+	}
+	foreach(cell, wanted->in_domain)
 		validator->attnums = bms_add_member(validator->attnums,
 											lfirst_int(cell) - FirstLowInvalidHeapAttributeNumber);
 	foreach(cell, wanted->checks)
@@ -77,8 +97,9 @@ prepare_all(Validator *validator)
 }
 
 static void
-check_values(const Validator *validator, TupleTableSlot *row)
+check_values(const Validator *validator, ExprContext *context)
 {
+	TupleTableSlot *row = context->ecxt_scantuple;
 	Relation relation = validator->relation;
 	ListCell *cell;
 
@@ -86,7 +107,7 @@ check_values(const Validator *validator, TupleTableSlot *row)
 	{
 		int attnum = lfirst_int(cell);
 
-		if (row->tts_isnull[attnum - 1])
+		if (!ExecCheck(list_nth(validator->not_null, foreach_current_index(cell)), context))
 			ereport(ERROR,
 					(errcode(ERRCODE_NOT_NULL_VIOLATION),
 					 errmsg("column \"%s\" of relation \"%s\" contains null values",
@@ -153,7 +174,7 @@ check_all_rows(Validator *validator, Snapshot snapshot)
 		CHECK_FOR_INTERRUPTS();
 		row_reader_fill(reader, row);
 		row->tts_tableOid = table->relid;
-		check_values(validator, row);
+		check_values(validator, context);
 		check_conditions(validator, context);
 		MemoryContextSwitchTo(caller);
 		ResetExprContext(context);

@@ -6,6 +6,7 @@
 
 #include "expression/canonical.h"
 #include "expression/collation.h"
+#include "expression/nodes.h"
 
 static void *
 copy_with_room(const void *items, int count, int extra, size_t size)
@@ -29,24 +30,6 @@ make_typed_column(int position, Oid type)
 	return (Expr *) make_input_column(position, (Expr *) makeNullConst(type, -1, InvalidOid));
 }
 
-/* A set that leaves a key out has a NULL form, though its rows have values. */
-static Expr *
-value_unless_left_out(Expr *form, Expr *value)
-{
-	NullTest *is_grouped = makeNode(NullTest);
-	CaseWhen *branch = makeNode(CaseWhen);
-	CaseExpr *choice = makeNode(CaseExpr);
-
-	is_grouped->arg = form;
-	is_grouped->nulltesttype = IS_NOT_NULL;
-	branch->expr = (Expr *) is_grouped;
-	branch->result = value;
-	choice->casetype = exprType((Node *) value);
-	choice->args = list_make1(branch);
-	choice->defresult = (Expr *) makeNullConst(choice->casetype, -1, InvalidOid);
-	return (Expr *) choice;
-}
-
 static const OlapPlan *
 project(OlapTranslator *translator, const OlapPlan *input, List *columns)
 {
@@ -55,7 +38,7 @@ project(OlapTranslator *translator, const OlapPlan *input, List *columns)
 	*plan = (OlapPlan){
 		.kind = OLAP_PLAN_PROJECT,
 		.input = input,
-		.expressions = olap_translate_list(translator, columns, step_inputs),
+		.expressions = olap_translate_list(translator, columns),
 	};
 	return plan;
 }
@@ -89,7 +72,8 @@ group_by_canonical_keys(OlapTranslator *translator, OlapPlan *group, const PlanS
 
 		aggregates[grouping->aggregate_count++] =
 			(OlapAggregate){.kind = OLAP_MAX, .argument = value};
-		columns = lappend(columns, value_unless_left_out(form, kept));
+		/* A set that leaves a key out has a NULL form, though its rows have values. */
+		columns = lappend(columns, make_null_unless(form, kept));
 	}
 	if (grouping->aggregate_count == list_length(step->aggregates))
 		return group;

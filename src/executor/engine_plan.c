@@ -34,7 +34,7 @@ static const OlapExprList no_row_passes = {.items = only_false, .count = 1};
 static const OlapExpr *
 translate(const Builder *builder, Expr *expression)
 {
-	return expression != NULL ? olap_translate(builder->translator, expression, step_inputs) : NULL;
+	return expression != NULL ? olap_translate(builder->translator, expression) : NULL;
 }
 
 /* An exact percentile checks its fraction for each group, the approximate one for each row. */
@@ -136,7 +136,7 @@ build_grouping(Builder *builder, const OlapPlan *group, const PlanStep *step)
 {
 	OlapAggregate *aggregates = palloc(list_length(step->aggregates) * sizeof(OlapAggregate));
 	uint64_t *sets = palloc0(list_length(step->sets) * sizeof(uint64_t));
-	OlapExprList keys = olap_translate_list(builder->translator, step->expressions, step_inputs);
+	OlapExprList keys = olap_translate_list(builder->translator, step->expressions);
 	ListCell *cell;
 	ListCell *key;
 
@@ -204,8 +204,7 @@ test_one_time_filters(Builder *builder, List *conditions)
 static OlapExprList
 translate_filters(const Builder *builder, List *conditions)
 {
-	return builder->shut ? no_row_passes
-						 : olap_translate_filters(builder->translator, conditions, step_inputs);
+	return builder->shut ? no_row_passes : olap_translate_filters(builder->translator, conditions);
 }
 
 /* For a grouping, whose empty set of keys makes a row even of none. */
@@ -268,14 +267,13 @@ build_step(Builder *builder, const PlanStep *step, int64 bound)
 			plan->scan.filters = builder->shut
 									 ? no_row_passes
 									 : olap_translate_scan_filters(builder->translator, conditions,
-																   step_inputs, builder->columns);
+																   builder->columns);
 			break;
 		case OLAP_PLAN_FILTER:
 			plan->expressions = translate_filters(builder, conditions);
 			break;
 		case OLAP_PLAN_PROJECT:
-			plan->expressions =
-				olap_translate_list(builder->translator, step->expressions, step_inputs);
+			plan->expressions = olap_translate_list(builder->translator, step->expressions);
 			break;
 		case OLAP_PLAN_UNNEST:
 			plan->unnest = translate(builder, linitial(step->expressions));

@@ -304,7 +304,8 @@ explain_scan(ForeignScanState *node, ExplainState *explain)
 	explain_unless_empty("Not Pushed Down", refusals, explain);
 	if (explain->verbose)
 		explain_expressions(plan.root, explain);
-	if (explain->analyze)
+	/* Pruning and indexes work on all rows, so the counters would tell of the hidden ones. */
+	if (explain->analyze && !plan.may_read_hidden_rows)
 	{
 		Counters counters = scan_counters(node);
 

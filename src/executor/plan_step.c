@@ -45,14 +45,6 @@ make_input_column(int position, Expr *model)
 				   exprTypmod((Node *) model), exprCollation((Node *) model), 0);
 }
 
-static int
-find_input_column(Node *node, void *context)
-{
-	return IsA(node, Var) ? ((Var *) node)->varattno - 1 : -1;
-}
-
-const OlapInputs step_inputs = {.find = find_input_column};
-
 const PlanStep *
 step_find(const PlanStep *root, OlapPlanKind kind)
 {
@@ -136,7 +128,8 @@ decode_step(List *encoded)
 List *
 pushed_plan_encode(const PushedPlan *plan)
 {
-	return list_make3(encode_step(plan->root), plan->slot_attributes, plan->refusals);
+	return list_make4(encode_step(plan->root), plan->slot_attributes, plan->refusals,
+					  makeBoolean(plan->may_read_hidden_rows));
 }
 
 PushedPlan
@@ -146,6 +139,7 @@ pushed_plan_decode(List *encoded)
 		.root = decode_step(linitial(encoded)),
 		.slot_attributes = lsecond(encoded),
 		.refusals = lthird(encoded),
+		.may_read_hidden_rows = boolVal(lfourth(encoded)),
 	};
 }
 

@@ -7,7 +7,6 @@
 #include "postgres.h"
 
 #include "engine/olap_engine.h"
-#include "expression/inputs.h"
 #include "nodes/parsenodes.h"
 
 typedef struct JoinStep
@@ -61,15 +60,13 @@ typedef struct PushedPlan
 	List *slot_attributes; /* for each column of the root, its attribute in the scan slot; ctid last
 							*/
 	List *refusals;        /* Strings, for EXPLAIN's Not Pushed Down */
+	bool may_read_hidden_rows;
 } PushedPlan;
 
 extern PlanStep *make_step(OlapPlanKind kind, PlanStep *input, List *expressions);
 
 /* The Var for the input's column `position`, counted from 0, whose values are like `model`'s. */
 extern Var *make_input_column(int position, Expr *model);
-
-/* Tells the expression layer that such Vars are the inputs. */
-extern const OlapInputs step_inputs;
 
 /* The topmost step of that kind, or NULL. */
 extern const PlanStep *step_find(const PlanStep *root, OlapPlanKind kind);

@@ -12,6 +12,7 @@
 #include "utils/pg_locale.h"
 
 #include "bridge/codec.h"
+#include "bridge/locales.h"
 #include "expression/collation.h"
 
 #define SHORT_TEXTS 1024
@@ -57,19 +58,14 @@ compare_libc(const void *state, OlapBytes left, OlapBytes right)
 	char *buffer = size <= sizeof(stack) ? stack : malloc(size);
 
 	if (buffer == NULL)
-	{
-		/* No error can be raised on this thread, and the order would be wrong: end the query. */
-		QueryCancelPending = true;
-		InterruptPending = true;
-		return tie_break;
-	}
+		return OLAP_COMPARE_NO_MEMORY;
 
 	int order = strcoll_l(terminate(left, buffer), terminate(right, buffer + left.size + 1),
 						  (locale_t) state);
 
 	if (buffer != stack)
 		free(buffer);
-	return order != 0 ? order : tie_break;
+	return order != 0 ? Max(order, -1) : tie_break;
 }
 
 #ifdef USE_ICU
@@ -80,6 +76,8 @@ compare_icu(const void *state, OlapBytes left, OlapBytes right)
 	int order = ucol_strcollUTF8(state, left.data, (int32) left.size, right.data,
 								 (int32) right.size, &status);
 
+	if (U_FAILURE(status))
+		return OLAP_COMPARE_NO_MEMORY;
 	return order != 0 ? order : compare_bytes(left, right);
 }
 #endif
@@ -160,8 +158,7 @@ find_collation(Oid oid)
 bool
 collation_is_deterministic(Oid collation)
 {
-	return collation == DEFAULT_COLLATION_OID ||
-		   (OidIsValid(collation) && get_collation_isdeterministic(collation));
+	return OidIsValid(collation) && collation_compares_bytes(collation);
 }
 
 bool

@@ -18,7 +18,7 @@ add_filter(List *filters, OlapExpr *filter)
 }
 
 OlapExprList
-olap_translate_filters(OlapTranslator *translator, List *conditions, OlapInputs inputs)
+olap_translate_filters(OlapTranslator *translator, List *conditions)
 {
 	MemoryContext previous = MemoryContextSwitchTo(translator->memory);
 	List *filters = NIL;
@@ -26,7 +26,7 @@ olap_translate_filters(OlapTranslator *translator, List *conditions, OlapInputs 
 
 	foreach(cell, conditions)
 	{
-		Node *condition = prepare_expression(translator, lfirst(cell), inputs, true);
+		Node *condition = prepare_expression(translator, lfirst(cell), true);
 
 		filters = list_concat(filters, implied_bounds(translator, condition));
 		filters = add_filter(filters, translate_node(translator, condition));
@@ -39,12 +39,11 @@ olap_translate_filters(OlapTranslator *translator, List *conditions, OlapInputs 
 }
 
 OlapExprList
-olap_translate_scan_filters(OlapTranslator *translator, List *conditions, OlapInputs inputs,
-							const TermColumn *columns)
+olap_translate_scan_filters(OlapTranslator *translator, List *conditions, const TermColumn *columns)
 {
 	translator->searched = columns;
 
-	OlapExprList filters = olap_translate_filters(translator, conditions, inputs);
+	OlapExprList filters = olap_translate_filters(translator, conditions);
 
 	translator->searched = NULL;
 	return filters;

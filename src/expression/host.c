@@ -148,11 +148,14 @@ olap_translate_canonical(OlapTranslator *translator, const OlapExpr *value, Oid 
 static Node *
 read_arguments_from_slot(Node *node, void *args)
 {
-	int position = input_number(olap_inputs_from_list(args), node);
+	ListCell *cell;
 
-	if (position >= 0 && !IsA(node, Const))
-		return (Node *) makeVar(1, (AttrNumber) (position + 1), exprType(node), exprTypmod(node),
-								exprCollation(node), 0);
+	foreach(cell, (List *) args)
+	{
+		if (equal(node, lfirst(cell)) && !IsA(node, Const))
+			return (Node *) makeVar(1, (AttrNumber) (foreach_current_index(cell) + 1),
+									exprType(node), exprTypmod(node), exprCollation(node), 0);
+	}
 	return expression_tree_mutator(node, read_arguments_from_slot, args);
 }
 

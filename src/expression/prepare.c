@@ -26,19 +26,6 @@ typedef struct Folding
 	List *scan_keys; /* the parts that may be computed even if they are not safe */
 } Folding;
 
-static Node *
-number_inputs(Node *node, void *inputs)
-{
-	int input = input_number(*(OlapInputs *) inputs, node);
-
-	if (input >= 0)
-		return (Node *) makeVar(1, (AttrNumber) (input + 1), exprType(node), exprTypmod(node),
-								exprCollation(node), 0);
-	if (node != NULL && IsA(node, Var))
-		elog(ERROR, "column %d of a pushed-down expression is no input", ((Var *) node)->varattno);
-	return expression_tree_mutator(node, number_inputs, inputs);
-}
-
 /* True if it reads an input, or the operand of a CASE or a coercion that lies above it. */
 static bool
 depends_on_row(Node *node, void *context)
@@ -211,9 +198,9 @@ fold(Node *node, void *context)
 }
 
 Node *
-prepare_expression(OlapTranslator *translator, Expr *expr, OlapInputs inputs, bool is_filter)
+prepare_expression(OlapTranslator *translator, Expr *expr, bool is_filter)
 {
-	Node *node = number_inputs((Node *) expr, &inputs);
+	Node *node = copyObject((Node *) expr);
 	Folding folding = {.translator = translator};
 
 	if (is_filter && translator->has_rows && IsA(node, OpExpr))

@@ -5,11 +5,11 @@
 #include "optimizer/optimizer.h"
 
 #include "bridge/codec.h"
+#include "expression/nodes.h"
 #include "expression/pushable.h"
 
 typedef struct Inspection
 {
-	OlapInputs inputs;
 	Node *set_call; /* the one call that may return a set */
 	int depth;
 	const char *refusal;
@@ -25,20 +25,7 @@ node_refusal(Node *node, const Inspection *inspection)
 
 	switch (nodeTag(node))
 	{
-		case T_Var:
-			if (((Var *) node)->varattno == InvalidAttrNumber)
-				return "whole-row reference";
-			return ((Var *) node)->varattno < 0 ? "system column" : "column of another relation";
-		case T_PlaceHolderVar:
-			return "value that an outer join may make NULL";
-		case T_Aggref:
-		case T_GroupingFunc:
-			return "aggregate";
-		case T_WindowFunc:
-			return "window function";
 		case T_SubLink:
-		case T_SubPlan:
-		case T_AlternativeSubPlan:
 			return "subquery";
 		case T_CurrentOfExpr:
 			return "cursor position";
@@ -61,7 +48,7 @@ inspect(Node *node, void *context)
 
 	if (node == NULL)
 		return false;
-	if (input_number(inspection->inputs, node) >= 0)
+	if (IsA(node, Var))
 	{
 		inspection->refusal = codec_supports(exprType(node)) ? NULL : unsupported_type;
 		return inspection->refusal != NULL;
@@ -80,9 +67,9 @@ inspect(Node *node, void *context)
 }
 
 static const char *
-refusal(Node *node, OlapInputs inputs, Node *set_call)
+refusal(Node *node, Node *set_call)
 {
-	Inspection inspection = {.inputs = inputs, .set_call = set_call};
+	Inspection inspection = {.set_call = set_call};
 
 	if (inspect(node, &inspection))
 		return inspection.refusal;
@@ -92,15 +79,15 @@ refusal(Node *node, OlapInputs inputs, Node *set_call)
 }
 
 const char *
-olap_expression_refusal(Expr *expr, OlapInputs inputs)
+olap_expression_refusal(Expr *expr)
 {
-	return refusal((Node *) expr, inputs, NULL);
+	return refusal((Node *) expr, NULL);
 }
 
 const char *
-olap_set_call_refusal(Expr *call, OlapInputs inputs)
+olap_set_call_refusal(Expr *call)
 {
 	if (!IsA(call, FuncExpr) || !((FuncExpr *) call)->funcretset)
 		return "not a call of a set-returning function";
-	return refusal((Node *) call, inputs, (Node *) call);
+	return refusal((Node *) call, (Node *) call);
 }

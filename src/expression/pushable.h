@@ -1,7 +1,6 @@
 /* At plan time: what the engine can compute. */
 #pragma once
 
-#include "expression/inputs.h"
 #include "nodes/primnodes.h"
 
 /* Deeper expressions stay with PostgreSQL, as the engine's stacks are of a fixed size. */
@@ -9,9 +8,10 @@
 
 /*
  * NULL if the expression can be pushed down; else the reason, as a static phrase for EXPLAIN such
- * as "volatile function". A Var, Aggref or the like that is no input is refused.
+ * as "volatile function". Its Vars are its inputs; the planner has replaced aggregates and the
+ * like.
  */
-extern const char *olap_expression_refusal(Expr *expr, OlapInputs inputs);
+extern const char *olap_expression_refusal(Expr *expr);
 
 /* The same for a call of a set-returning function, such as unnest(column). */
-extern const char *olap_set_call_refusal(Expr *call, OlapInputs inputs);
+extern const char *olap_set_call_refusal(Expr *call);

@@ -6,14 +6,9 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
+#include "bridge/locales.h"
 #include "expression/search.h"
 #include "terms/gin_search.h"
-
-static bool
-compares_bytes(Oid collation)
-{
-	return !OidIsValid(collation) || collation_is_deterministic(collation);
-}
 
 static SearchableCondition
 match_arrays(const TermColumn *columns, Builtin call, StrategyNumber strategy,
@@ -24,7 +19,8 @@ match_arrays(const TermColumn *columns, Builtin call, StrategyNumber strategy,
 		searchable(searched_input(list_nth(call.args, side)), OLAP_INDEX_ELEMENTS);
 	Datum query;
 
-	if (!constant_datum(list_nth(call.args, 1 - side), &query) || !compares_bytes(call.collation))
+	if (!constant_datum(list_nth(call.args, 1 - side), &query) ||
+		!collation_compares_bytes(call.collation))
 		return (SearchableCondition){0};
 	if (has_index(columns, found))
 		found.search = gin_search(gin_array_class(get_element_type(columns[found.input].type)),
@@ -65,7 +61,7 @@ match_element(const TermColumn *columns, const ScalarArrayOpExpr *any)
 	Datum value;
 
 	if (found.index == 0 || !any->useOr || !constant_datum(linitial(any->args), &value) ||
-		!compares_bytes(any->inputcollid) ||
+		!collation_compares_bytes(any->inputcollid) ||
 		!equates_terms(any->opno, type, getBaseType(get_element_type(columns[found.input].type))))
 		return (SearchableCondition){0};
 	if (has_index(columns, found))

@@ -2,11 +2,13 @@
 #include "postgres.h"
 
 #include "catalog/pg_collation.h"
+#include "common/string.h"
 #include "tsearch/ts_cache.h"
 #include "tsearch/ts_utils.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 
+#include "bridge/locales.h"
 #include "expression/search.h"
 #include "terms/gin_search.h"
 
@@ -42,10 +44,13 @@ match_vector(const TermColumn *columns, Node *vector, Node *query)
 static bool
 has_true_trigrams(StrategyNumber strategy, Datum pattern, Oid collation)
 {
-	if (strategy == TRIGRAM_LIKE)
-		return collation_is_deterministic(collation);
-
 	const char *source = TextDatumGetCString(pattern);
+
+	/* From version 18, ICU folds its letters too, and a final sigma differently from another. */
+	if (strategy == TRIGRAM_LIKE)
+		return collation_is_deterministic(collation) &&
+			   (PG_VERSION_NUM < 180000 || pg_is_ascii(source) || default_collation_is_libc());
+
 	bool has_options = strncmp(source, "***", 3) == 0 ||
 					   (strncmp(source, "(?", 2) == 0 && isalpha((unsigned char) source[2]) &&
 						strncmp(source, "(?i)", 4) != 0);

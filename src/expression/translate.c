@@ -285,23 +285,23 @@ translate_as_function(OlapTranslator *translator, Node *node, OlapFunction funct
 }
 
 const OlapExpr *
-olap_translate(OlapTranslator *translator, Expr *expr, OlapInputs inputs)
+olap_translate(OlapTranslator *translator, Expr *expr)
 {
 	MemoryContext previous = MemoryContextSwitchTo(translator->memory);
 	const OlapExpr *translated =
-		translate_node(translator, prepare_expression(translator, expr, inputs, false));
+		translate_node(translator, prepare_expression(translator, expr, false));
 
 	MemoryContextSwitchTo(previous);
 	return translated;
 }
 
 OlapExprList
-olap_translate_list(OlapTranslator *translator, List *expressions, OlapInputs inputs)
+olap_translate_list(OlapTranslator *translator, List *expressions)
 {
 	int count = list_length(expressions);
 	const OlapExpr **items = palloc(count * sizeof(OlapExpr *));
 
 	for (int i = 0; i < count; i++)
-		items[i] = olap_translate(translator, list_nth(expressions, i), inputs);
+		items[i] = olap_translate(translator, list_nth(expressions, i));
 	return (OlapExprList){.items = items, .count = count};
 }

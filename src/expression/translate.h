@@ -1,8 +1,7 @@
-/* At execution: PostgreSQL's expressions become the engine's. */
+/* At execution: PostgreSQL's expressions become the engine's. A Var is input `varattno - 1`. */
 #pragma once
 
 #include "engine/olap_engine.h"
-#include "expression/inputs.h"
 #include "nodes/execnodes.h"
 #include "terms/column.h"
 
@@ -16,9 +15,8 @@ typedef struct OlapTranslator OlapTranslator;
 extern OlapTranslator *olap_translator_create(ExprContext *econtext, bool has_rows);
 
 /* For an expression or a set-returning call that was not refused. It is not modified. */
-extern const OlapExpr *olap_translate(OlapTranslator *translator, Expr *expr, OlapInputs inputs);
-extern OlapExprList olap_translate_list(OlapTranslator *translator, List *expressions,
-										OlapInputs inputs);
+extern const OlapExpr *olap_translate(OlapTranslator *translator, Expr *expr);
+extern OlapExprList olap_translate_list(OlapTranslator *translator, List *expressions);
 
 /* The canonical form (see canonical.h) of a translated value of that type. */
 extern const OlapExpr *olap_translate_canonical(OlapTranslator *translator, const OlapExpr *value,
@@ -28,12 +26,11 @@ extern const OlapExpr *olap_translate_canonical(OlapTranslator *translator, cons
  * For conditions that must all hold, in the order of their evaluation. The result may have more
  * items, implied bounds that let a scan prune, or fewer; an item may be a constant.
  */
-extern OlapExprList olap_translate_filters(OlapTranslator *translator, List *conditions,
-										   OlapInputs inputs);
+extern OlapExprList olap_translate_filters(OlapTranslator *translator, List *conditions);
 
 /* The same for a scan, whose term indexes may serve. `columns` has an entry for each input. */
 extern OlapExprList olap_translate_scan_filters(OlapTranslator *translator, List *conditions,
-												OlapInputs inputs, const TermColumn *columns);
+												const TermColumn *columns);
 
 /* The value of an expression without inputs, such as a LIMIT. Its errors are raised. */
 extern Datum olap_evaluate_now(OlapTranslator *translator, Expr *expr, bool *isnull);

@@ -9,6 +9,7 @@
 #include "nodes/nodeFuncs.h"
 #include "nodes/primnodes.h"
 
+#include "expression/nodes.h"
 #include "expression/translate.h"
 
 struct OlapTranslator
@@ -31,8 +32,7 @@ typedef struct Builtin
 } Builtin;
 
 /* prepare.c */
-extern Node *prepare_expression(OlapTranslator *translator, Expr *expr, OlapInputs inputs,
-								bool is_filter);
+extern Node *prepare_expression(OlapTranslator *translator, Expr *expr, bool is_filter);
 extern ExprContext *translator_econtext(OlapTranslator *translator);
 
 /* recognize.c */

@@ -7,6 +7,7 @@
 
 #include "bridge/codec.h"
 #include "modify/key_terms.h"
+#include "store/options.h"
 
 /* Empty for a hidden column, which the engine compares itself. */
 typedef struct Term
@@ -28,10 +29,7 @@ describe_term(Term *term, Form_pg_attribute attribute, int operators)
 static void
 refuse_type(Form_pg_attribute attribute, const char *option, const char *hint)
 {
-	ereport(ERROR, (errcode(ERRCODE_DATATYPE_MISMATCH),
-					errmsg("option \"%s\" does not apply to column \"%s\" of type %s", option,
-						   NameStr(attribute->attname), format_type_be(attribute->atttypid)),
-					errhint("%s", hint)));
+	option_refuse_type(option, NameStr(attribute->attname), attribute->atttypid, hint);
 }
 
 static OlapKeyColumn

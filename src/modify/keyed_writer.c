@@ -6,6 +6,7 @@
 #include "utils/rel.h"
 #include "utils/timestamp.h"
 
+#include "modify/source_marks.h"
 #include "modify/tombstones.h"
 #include "modify/writer_state.h"
 #include "store/merge.h"

@@ -16,6 +16,7 @@
 #include "utils/rel.h"
 
 #include "bridge/subtransaction.h"
+#include "bridge/virtual_columns.h"
 #include "modify/loader.h"
 
 struct Loader
@@ -223,6 +224,7 @@ loader_is_plain(const Loader *loader)
 	const TupleConstr *constraints = RelationGetDescr(loader->relation)->constr;
 
 	return !loader->relation->rd_rel->relispartition &&
+		   !has_virtual_columns(RelationGetRelid(loader->relation)) &&
 		   (constraints == NULL ||
 			(constraints->num_check == 0 && !constraints->has_generated_stored));
 }

@@ -13,6 +13,7 @@
 #include "modify/deleter.h"
 #include "modify/retention.h"
 #include "store/options.h"
+#include "store/plain_expr.h"
 #include "store/segments.h"
 
 /* A search for the expired rows, which deletes them if it has a deleter. */
@@ -87,36 +88,6 @@ find_covered(OlapScan scan, const OlapExpr *filter)
 	return covered;
 }
 
-/* On the heap, as after an error a job outlives the stack. */
-static const OlapExpr *
-make_expression(OlapExpr expression, const OlapExpr *first, const OlapExpr *second)
-{
-	OlapExpr *made = palloc(sizeof(OlapExpr));
-	const OlapExpr **arguments = palloc(2 * sizeof(OlapExpr *));
-
-	arguments[0] = first;
-	arguments[1] = second;
-	*made = expression;
-	made->args = arguments;
-	made->arg_count = (first != NULL) + (second != NULL);
-	return made;
-}
-
-static const OlapExpr *
-make_input(OlapType type, int index)
-{
-	return make_expression((OlapExpr){OLAP_EXPR_INPUT, type, .index = index}, NULL, NULL);
-}
-
-static OlapExprList
-list_of_one(const OlapExpr *expression)
-{
-	const OlapExpr **items = palloc(sizeof(OlapExpr *));
-
-	items[0] = expression;
-	return (OlapExprList){items, 1};
-}
-
 static void
 search_segment(Search *search, OlapScan scan, int position)
 {
@@ -133,7 +104,7 @@ search_segment(Search *search, OlapScan scan, int position)
 	*input = (OlapPlan){.kind = OLAP_PLAN_SCAN, .scan = scan};
 	*plan = (OlapPlan){.kind = OLAP_PLAN_PROJECT,
 					   .input = input,
-					   .expressions = list_of_one(make_input(OLAP_INT64, 1))};
+					   .expressions = plain_list(list_make1(plain_input(OLAP_INT64, 1)))};
 	MemoryContextSwitchTo(caller);
 
 	segment_serve_reads(job, search->table, search->snapshot);
@@ -155,23 +126,20 @@ search_table(Search *search, const char *retention, Expiry expiry)
 	const Table *table = search->table;
 	const SegmentList *list = search->list;
 	OlapType type = table->engine.columns[table->engine.time_column].type;
-	OlapValue cutoff = {.integer = find_cutoff(table, retention), .kind = OLAP_VALUE_INTEGER};
-	const OlapExpr *time = make_input(type, 0);
-	const OlapExpr *is_old = make_expression(
-		(OlapExpr){OLAP_EXPR_COMPARE, OLAP_BOOL, .comparison = OLAP_LESS}, time,
-		make_expression((OlapExpr){OLAP_EXPR_CONSTANT, type, .value = cutoff}, NULL, NULL));
-	const OlapExpr *is_null = make_expression((OlapExpr){OLAP_EXPR_IS_NULL, OLAP_BOOL}, time, NULL);
+	OlapExpr *time = plain_input(type, 0);
+	OlapExpr *is_old = plain_comparison(time, OLAP_LESS, find_cutoff(table, retention));
+	OlapExpr *is_null = plain_condition(OLAP_EXPR_IS_NULL, list_make1(time));
 	OlapScan scan = {
 		.table = table_with_columns(table, &table->columns[table->engine.time_column].attnum, 1),
 		.segments = list->segments,
 		.segment_count = list->count,
-		.filters = list_of_one(is_old),
+		.filters = plain_list(list_make1(is_old)),
 		.use_indexes = true,
 	};
 	const bool *all_old = find_covered(scan, is_old);
 	/* A NULL time never expires, but must not keep the rest of its segment for ever. */
 	const bool *none_new =
-		find_covered(scan, make_expression((OlapExpr){OLAP_EXPR_OR, OLAP_BOOL}, is_old, is_null));
+		find_covered(scan, plain_condition(OLAP_EXPR_OR, list_make2(is_old, is_null)));
 
 	for (int i = 0; i < list->count; i++)
 	{

@@ -14,8 +14,9 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
+#include "bridge/checksum.h"
 #include "bridge/codec.h"
-#include "bridge/varlena.h"
+#include "modify/numbered_rows.h"
 #include "modify/tombstones.h"
 #include "store/segment_columns.h"
 #include "store/stores.h"
@@ -108,19 +109,19 @@ tombstones_next(TombstoneScan *scan, Tombstone *tombstone)
 	HeapTuple tuple = systable_getnext_ordered(scan->rows, ForwardScanDirection);
 	Datum values[CHUNK_COLUMNS];
 	bool nulls[CHUNK_COLUMNS];
+	OlapBytes data;
 
 	MemoryContextSwitchTo(caller);
 	if (tuple == NULL)
 		return false;
 	heap_deform_tuple(tuple, RelationGetDescr(scan->store), values, nulls);
-	if (nulls[CHUNK_DATA])
+	if (nulls[CHUNK_DATA] ||
+		!checksummed_bytes(PointerGetDatum(PG_DETOAST_DATUM_COPY(values[CHUNK_DATA])), &data))
 		codec_report_damage();
 	scan->place = tuple->t_self;
 	tombstone->number = DatumGetInt64(values[CHUNK_NUMBER]);
 	tombstone->hash = (uint32) (tombstone->number >> RANDOM_BITS);
-	parse_data(&scan->table->stored,
-			   varlena_bytes(PointerGetDatum(PG_DETOAST_DATUM_COPY(values[CHUNK_DATA]))),
-			   tombstone);
+	parse_data(&scan->table->stored, data, tombstone);
 	return true;
 }
 
@@ -160,53 +161,15 @@ tombstones_note_add(TombstoneChanges *changes, const Table *table, const OlapKey
 		codec_write_value(&data, &terms[i]);
 	}
 	tombstone->number = (int64) hash << RANDOM_BITS | pg_prng_int32p(&pg_global_prng_state);
-	tombstone->data = varlena_from_bytes((OlapBytes){data.data, data.len});
+	tombstone->data = checksummed_datum((OlapBytes){data.data, data.len});
 	pfree(data.data);
 	changes->added = lappend(changes->added, tombstone);
-}
-
-/* As the next command, because this one may have added the row. */
-static void
-delete_at(Relation store, ItemPointer place)
-{
-	TM_FailureData failure;
-
-	if (heap_delete(store, place, GetCurrentCommandId(true) + 1, InvalidSnapshot, true, &failure,
-					false) != TM_Ok)
-		elog(ERROR, "a tombstone in \"%s\" was changed concurrently",
-			 RelationGetRelationName(store));
 }
 
 void
 tombstones_drop_current(TombstoneScan *scan)
 {
 	delete_at(scan->store, &scan->place);
-}
-
-static void
-delete_numbered(Relation store, int64 kind, int64 number)
-{
-	SysScanDesc scan = store_scan(store, SnapshotSelf, (int64[]){kind, number}, 2);
-	HeapTuple tuple = systable_getnext(scan);
-
-	CHECK_FOR_INTERRUPTS();
-	if (tuple != NULL)
-		delete_at(store, &tuple->t_self);
-	systable_endscan(scan);
-}
-
-static void
-insert_numbered(Relation store, int64 kind, int64 number, Datum data, CommandId command)
-{
-	bool nulls[CHUNK_COLUMNS] = {false};
-	Datum values[CHUNK_COLUMNS] = {
-		[CHUNK_SEGMENT_ID] = Int64GetDatum(kind),
-		[CHUNK_NUMBER] = Int64GetDatum(number),
-		[CHUNK_DATA] = data,
-	};
-
-	CHECK_FOR_INTERRUPTS();
-	store_insert(store, values, nulls, command);
 }
 
 void
@@ -256,73 +219,4 @@ tombstones_drop_up_to(const Table *table, int64 limit)
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
 	tombstones_close(scan);
-}
-
-/* It is the number of the only row of its kind. */
-/* A copy of one column of the only row under the key. False if there is none. */
-static bool
-read_single(const Table *table, int64 key, int column, Datum *value)
-{
-	Relation store = store_open(table, STORE_CHUNKS, AccessShareLock);
-	SysScanDesc scan = store_scan(store, SnapshotSelf, &key, 1);
-	HeapTuple tuple = systable_getnext(scan);
-	bool isnull = true;
-
-	if (tuple != NULL)
-		*value = heap_getattr(heap_copytuple(tuple), column + 1, RelationGetDescr(store), &isnull);
-	systable_endscan(scan);
-	table_close(store, NoLock);
-	return !isnull;
-}
-
-int64
-truncation_read(const Table *table)
-{
-	Datum position;
-
-	return read_single(table, CHUNKS_TRUNCATION_KEY, CHUNK_NUMBER, &position)
-			   ? DatumGetInt64(position)
-			   : PG_INT64_MIN;
-}
-
-void
-truncation_store(const Table *table, int64 log_position)
-{
-	Relation store = store_open(table, STORE_CHUNKS, RowExclusiveLock);
-
-	delete_numbered(store, CHUNKS_TRUNCATION_KEY, truncation_read(table));
-	if (log_position != PG_INT64_MIN)
-		insert_numbered(store, CHUNKS_TRUNCATION_KEY, log_position,
-						varlena_from_bytes((OlapBytes){"", 0}), GetCurrentCommandId(true));
-	table_close(store, NoLock);
-}
-
-SourceLog
-source_log_read(const Table *table)
-{
-	SourceLog log = {0};
-	Datum data;
-
-	if (read_single(table, CHUNKS_SOURCE_LOG_KEY, CHUNK_DATA, &data))
-	{
-		OlapBytes bytes = varlena_bytes(data);
-
-		if (bytes.size != sizeof(log))
-			codec_report_damage();
-		memcpy(&log, bytes.data, sizeof(log));
-	}
-	return log;
-}
-
-void
-source_log_store(const Table *table, SourceLog log)
-{
-	Relation store = store_open(table, STORE_CHUNKS, RowExclusiveLock);
-
-	delete_numbered(store, CHUNKS_SOURCE_LOG_KEY, 0);
-	if (log.latest_time != 0)
-		insert_numbered(store, CHUNKS_SOURCE_LOG_KEY, 0,
-						varlena_from_bytes((OlapBytes){(const char *) &log, sizeof(log)}),
-						GetCurrentCommandId(true));
-	table_close(store, NoLock);
 }

@@ -178,7 +178,7 @@ begin_contest(const Upserter *upserter, bool decides)
 	if (decides && keyed->key.has_tombstones)
 		contest->tombstones = tombstones_open(table);
 	job_serve(job, OLAP_REQUEST_READ_CHUNK, read_chunk, contest);
-	job_serve(job, OLAP_REQUEST_EVALUATE, serve_key_request, contest);
+	job_serve(job, OLAP_REQUEST_KEY, serve_key_request, contest);
 	MemoryContextSwitchTo(caller);
 	return contest;
 }
@@ -282,22 +282,6 @@ upsert_store(UpsertOutcome *outcome)
 					 outcome->upserter->command);
 }
 
-static void
-decode_row(const Upserter *upserter, const OlapValue *row, Datum *values, bool *nulls)
-{
-	const Table *table = upserter->key->table;
-
-	memset(nulls, true, RelationGetDescr(upserter->relation)->natts * sizeof(bool));
-	for (int i = 0; i < table->engine.column_count; i++)
-	{
-		int place = table->columns[i].attnum - 1;
-		Codec codec;
-
-		codec_init(&codec, table->columns[i].type);
-		values[place] = codec_decode(&codec, &row[i], &nulls[place]);
-	}
-}
-
 static bool
 find_row(const Upserter *upserter, const OlapValue *row, Datum *values, bool *nulls,
 		 int64 *position)
@@ -312,7 +296,10 @@ find_row(const Upserter *upserter, const OlapValue *row, Datum *values, bool *nu
 	const OlapRows *found = job_next_rows(contest->job);
 
 	if (found != NULL && values != NULL)
-		decode_row(upserter, found->values, values, nulls);
+	{
+		memset(nulls, true, RelationGetDescr(upserter->relation)->natts * sizeof(bool));
+		table_decode_row(upserter->key->table, found->values, values, nulls);
+	}
 	if (found != NULL && position != NULL && found->values[log].kind != OLAP_VALUE_NULL)
 		*position = found->values[log].integer;
 	/* Destroying a job that has not ended would cost an exception. */

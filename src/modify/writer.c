@@ -160,8 +160,8 @@ encode_buffer(Writer *writer)
 	open_writers_account(writer, 0);
 }
 
-void
-writer_store_buffer(Writer *writer)
+static void
+store_buffer(Writer *writer)
 {
 	writer_buffer_batch(writer);
 	/* An upsert has to meet the rows that a rollback has taken out of the store. */
@@ -186,9 +186,9 @@ writer_make_room(Writer *writer)
 	Writer *largest;
 
 	if (olap_writer_is_full(writer->buffer))
-		writer_store_buffer(writer);
+		store_buffer(writer);
 	while (open_writers_are_over_budget() && (largest = open_writers_largest()) != NULL)
-		writer_store_buffer(largest);
+		store_buffer(largest);
 }
 
 void
@@ -369,7 +369,7 @@ writer_flush(Writer *writer)
 {
 	if (writer->held != NULL)
 		release_held_rows(writer);
-	writer_store_buffer(writer);
+	store_buffer(writer);
 }
 
 void

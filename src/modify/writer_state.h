@@ -55,8 +55,6 @@ struct Writer
 
 /* writer.c */
 extern void writer_flush(Writer *writer);
-/* The same, but for the rows that it holds. */
-extern void writer_store_buffer(Writer *writer);
 extern void writer_buffer_batch(Writer *writer);
 /* Where the next row is put together, which writer_take_row() then appends. */
 extern OlapValue *writer_next_row(Writer *writer);

@@ -210,3 +210,11 @@ family_refuse(const Family *family, const char *what, const char *reason)
 			pushdown_refuse(pushdown_of(leaf->rel), what, reason);
 	}
 }
+
+bool
+reads_ungrouped_column(Node *node, List *keys)
+{
+	if (node == NULL || IsA(node, Aggref) || IsA(node, GroupingFunc) || list_member(keys, node))
+		return false;
+	return IsA(node, Var) || expression_tree_walker(node, reads_ungrouped_column, keys);
+}

@@ -46,3 +46,6 @@ extern List *family_leaves_in_order(const Family *family, SortGroupClause *order
 
 /* Notes for EXPLAIN, on each olap leaf, that `what` is left to PostgreSQL. */
 extern void family_refuse(const Family *family, const char *what, const char *reason);
+
+/* The planner drops a key that a primary key or a condition decides, but still selects it. */
+extern bool reads_ungrouped_column(Node *node, List *keys);

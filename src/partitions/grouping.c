@@ -24,6 +24,25 @@ typedef struct Merge
 	double groups;
 } Merge;
 
+/* From version 16, the input of a window function lacks the keys that a condition decides. */
+static bool
+has_keys(const PathTarget *target, List *clauses)
+{
+	List *entries = make_tlist_from_pathtarget(unconstify(PathTarget *, target));
+	Bitmapset *references = NULL;
+	ListCell *cell;
+
+	foreach(cell, entries)
+		references =
+			bms_add_member(references, (int) lfirst_node(TargetEntry, cell)->ressortgroupref);
+	foreach(cell, clauses)
+	{
+		if (!bms_is_member((int) lfirst_node(SortGroupClause, cell)->tleSortGroupRef, references))
+			return false;
+	}
+	return true;
+}
+
 bool
 group_within_leaves(const Family *family, LeafQuery *query)
 {
@@ -32,6 +51,7 @@ group_within_leaves(const Family *family, LeafQuery *query)
 	query->group_clauses = parse->groupClause;
 	query->having = (List *) parse->havingQual;
 	return parse->groupingSets == NIL && parse->constraintDeps == NIL &&
+		   has_keys(query->target, parse->groupClause) &&
 		   (parse->groupClause != NIL ||
 			contain_agg_clause((Node *) list_make2(query->target->exprs, query->having))) &&
 		   family_keeps_groups_whole(family, parse->groupClause);
@@ -182,6 +202,9 @@ plan_grouping(const Family *family, RelOptInfo *output, Path **path)
 		return "it reads no row";
 	if (parse->constraintDeps != NIL)
 		return "it selects a column that depends on a primary key";
+	if (reads_ungrouped_column((Node *) output->reltarget->exprs,
+							   get_sortgrouplist_exprs(parse->groupClause, root->processed_tlist)))
+		return "it selects a part of a key";
 
 	const char *refusal = leaf_query_refusal(family, &query);
 

@@ -4,7 +4,6 @@
 #include "catalog/pg_type_d.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/subselect.h"
 #include "utils/builtins.h"
@@ -23,46 +22,6 @@ struct RemoteValues
 	List *expressions;
 	List *parameters; /* one for each, so that equal expressions stay equal */
 };
-
-PG_FUNCTION_INFO_V1(olap_session_zone);
-PG_FUNCTION_INFO_V1(olap_truncate_time);
-PG_FUNCTION_INFO_V1(olap_truncate_time_support);
-
-/* The session's zone, under a name that AT TIME ZONE cannot take for an abbreviation, like CET. */
-Datum
-olap_session_zone(PG_FUNCTION_ARGS)
-{
-	const char *name = pg_get_timezone_name(session_timezone);
-	int64 offset;
-
-	if (zone_named(CStringGetTextDatum(name)) != session_timezone &&
-		!zone_fixed_offset(session_timezone, &offset))
-		name = psprintf(":%s", name);
-	PG_RETURN_TEXT_P(cstring_to_text(name));
-}
-
-Datum
-olap_truncate_time(PG_FUNCTION_ARGS)
-{
-	return timestamptz_trunc_zone(fcinfo);
-}
-
-/* On the shard, where the zone has arrived as a constant, the engine should see date_trunc again.
- */
-Datum
-olap_truncate_time_support(PG_FUNCTION_ARGS)
-{
-	Node *request = (Node *) PG_GETARG_POINTER(0);
-
-	if (!IsA(request, SupportRequestSimplify))
-		PG_RETURN_POINTER(NULL);
-
-	List *arguments = ((SupportRequestSimplify *) request)->fcall->args;
-
-	PG_RETURN_POINTER(IsA(lthird(arguments), Const)
-						  ? make_call(F_DATE_TRUNC_TEXT_TIMESTAMPTZ_TEXT, arguments)
-						  : NULL);
-}
 
 RemoteValues *
 remote_values_create(PlannerInfo *root)
@@ -114,8 +73,7 @@ varies_by_row(Node *node, void *context)
 static bool
 is_stable_value(Node *node)
 {
-	return !IsA(node, List) && !IsA(node, TargetEntry) && !IsA(node, CaseWhen) &&
-		   !varies_by_row(node, NULL) && contain_mutable_functions(node) &&
+	return is_value_node(node) && !varies_by_row(node, NULL) && contain_mutable_functions(node) &&
 		   !contain_volatile_functions(node) && !expression_returns_set(node);
 }
 
@@ -205,6 +163,22 @@ as_instant(RemoteValues *values, Expr *time)
 					 list_make2(session_zone(values), make_cast(time, TIMESTAMPOID)));
 }
 
+/* A shard would read an abbreviation under its own settings, so it is sent the offset. */
+static Expr *
+without_abbreviation(Expr *name)
+{
+	Const *constant = IsA(name, Const) ? (Const *) copyObject(name) : NULL;
+	const pg_tz *zone =
+		constant && !constant->constisnull ? zone_named(constant->constvalue) : NULL;
+	int64 offset;
+
+	if (zone == NULL || !zone_fixed_offset(zone, &offset) || offset == 0 ||
+		zone == pg_tzset(TextDatumGetCString(constant->constvalue)))
+		return name;
+	constant->constvalue = CStringGetTextDatum(pg_get_timezone_name(unconstify(pg_tz *, zone)));
+	return (Expr *) constant;
+}
+
 /* With a constant zone, the coordinator itself would turn the call back into date_trunc. */
 static Expr *
 truncation(RemoteValues *values, List *arguments)
@@ -213,7 +187,7 @@ truncation(RemoteValues *values, List *arguments)
 	Expr *zone = list_length(arguments) > 2 ? lthird(arguments) : session_zone(values);
 
 	if (IsA(zone, Const))
-		zone = computed_once(values, zone);
+		zone = computed_once(values, without_abbreviation(zone));
 	return make_call(find_olap_function("truncate_time", types),
 					 list_make3(linitial(arguments), lsecond(arguments), zone));
 }
@@ -252,9 +226,11 @@ restate_call(RemoteValues *values, FuncExpr *call)
 		case F_EXTRACT_TEXT_DATE:
 		case F_EXTRACT_TEXT_TIMESTAMP:
 		case F_DATE_PART_TEXT_TIMESTAMP:
+			return make_call(call->funcid, call->args);
 		case F_TIMEZONE_TEXT_TIMESTAMP:
 		case F_TIMEZONE_TEXT_TIMESTAMPTZ:
-			return make_call(call->funcid, call->args);
+			return make_call(call->funcid, list_make2(without_abbreviation(linitial(call->args)),
+													  lsecond(call->args)));
 		default:
 			return (Expr *) call;
 	}

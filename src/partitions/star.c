@@ -67,15 +67,6 @@ can_repeat_sides(const Family *family)
 	return !contain_subplans((Node *) clauses) && !contain_volatile_functions((Node *) clauses);
 }
 
-/* The planner drops a key that a primary key among the others decides, but still selects it. */
-static bool
-reads_ungrouped_column(Node *node, List *keys)
-{
-	if (node == NULL || IsA(node, Aggref) || IsA(node, GroupingFunc) || list_member(keys, node))
-		return false;
-	return IsA(node, Var) || expression_tree_walker(node, reads_ungrouped_column, keys);
-}
-
 const Family *
 star_find(PlannerInfo *root, const RelOptInfo *join)
 {

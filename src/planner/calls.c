@@ -86,22 +86,6 @@ make_coalesce(Expr *value, Expr *otherwise)
 	return (Expr *) choice;
 }
 
-Expr *
-make_choice(Expr *condition, Expr *value, Expr *otherwise)
-{
-	CaseExpr *choice = makeNode(CaseExpr);
-	CaseWhen *branch = makeNode(CaseWhen);
-
-	branch->expr = condition;
-	branch->result = value;
-	choice->casetype = exprType((Node *) value);
-	choice->casecollid = exprCollation((Node *) value);
-	choice->args = list_make1(branch);
-	choice->defresult = otherwise;
-	choice->location = branch->location = -1;
-	return (Expr *) choice;
-}
-
 static bool
 may_raise_error(Oid function, void *context)
 {

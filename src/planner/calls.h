@@ -7,6 +7,8 @@
 
 #include "nodes/primnodes.h"
 
+#include "expression/nodes.h"
+
 /* The extension's function or aggregate of that name and those argument types. */
 extern Oid find_olap_function(const char *name, List *types);
 
@@ -19,9 +21,6 @@ extern Expr *make_operation(const char *name, Expr *left, Expr *right);
 extern Expr *make_cast(Expr *value, Oid type);
 extern Expr *make_bigint(int64 value);
 extern Expr *make_coalesce(Expr *value, Expr *otherwise);
-
-/* CASE WHEN condition THEN value ELSE otherwise END */
-extern Expr *make_choice(Expr *condition, Expr *value, Expr *otherwise);
 
 /* Does the node itself call a function that is not leakproof? Its arguments are not looked at. */
 extern bool call_may_fail(Node *node);

@@ -15,6 +15,7 @@
 
 #include "bridge/codec.h"
 #include "bridge/settings.h"
+#include "bridge/virtual_columns.h"
 #include "executor/aggregate_call.h"
 #include "expression/comparison.h"
 #include "planner/join_key.h"
@@ -109,8 +110,10 @@ only_aggregates_a_table(const Query *query)
 	const RangeTblEntry *table = linitial(query->rtable);
 	Node *result = (Node *) linitial_node(TargetEntry, query->targetList)->expr;
 
+	/* Virtual columns are still plain ones here, but become expressions, which may fail. */
 	return table->rtekind == RTE_RELATION && table_is_olap(table->relid) &&
-		   contain_aggs_of_level(result, 0) && is_harmless(result);
+		   !has_virtual_columns(table->relid) && contain_aggs_of_level(result, 0) &&
+		   is_harmless(result);
 }
 
 /* For `column = outer column`, the position of the subquery's own operand. Otherwise -1. */

@@ -45,6 +45,9 @@ make_sides_path(List *sides)
 	{
 		path->rows += ((Path *) lfirst(cell))->rows;
 		path->total_cost += ((Path *) lfirst(cell))->total_cost;
+#if PG_VERSION_NUM >= 180000
+		path->disabled_nodes += ((Path *) lfirst(cell))->disabled_nodes;
+#endif
 	}
 	return path;
 }
@@ -64,6 +67,10 @@ make_pushed_path(PlannerInfo *root, RelOptInfo *rel, PathTarget *target, Pushdow
 	foreign->fdw_outerpath = pushdown->sides != NIL ? make_sides_path(pushdown->sides) : NULL;
 	foreign->fdw_private = list_make1(pushdown);
 	cost_pushed_path(root, path, pushdown);
+#if PG_VERSION_NUM >= 180000
+	path->disabled_nodes =
+		foreign->fdw_outerpath != NULL ? foreign->fdw_outerpath->disabled_nodes : 0;
+#endif
 	return path;
 }
 
@@ -97,6 +104,33 @@ expose_expressions(PlannerInfo *root, const PlanStep *step)
 	return parameters;
 }
 
+/* True if the query, or one around it, has row security or reads a security barrier view. */
+static bool
+hides_rows(const PlannerInfo *root)
+{
+	ListCell *cell;
+
+	if (root == NULL)
+		return false;
+	foreach(cell, root->parse->rtable)
+	{
+		if (lfirst_node(RangeTblEntry, cell)->security_barrier)
+			return true;
+	}
+	return root->qual_security_level > 0 || hides_rows(root->parent_root);
+}
+
+static bool
+may_read_hidden_rows(const PlannerInfo *root, const Pushdown *pushdown)
+{
+	bool found = hides_rows(root);
+	ListCell *cell;
+
+	foreach(cell, pushdown->subqueries)
+		found |= hides_rows(lfirst_node(PlannerInfo, cell));
+	return found;
+}
+
 static ForeignScan *
 finish_plan(PlannerInfo *root, const Pushdown *pushdown, List *slot_attributes, ForeignScan *scan)
 {
@@ -104,6 +138,7 @@ finish_plan(PlannerInfo *root, const Pushdown *pushdown, List *slot_attributes, 
 		.root = pushdown->step,
 		.slot_attributes = slot_attributes,
 		.refusals = *pushdown->refusals,
+		.may_read_hidden_rows = may_read_hidden_rows(root, pushdown),
 	};
 
 	scan->fdw_exprs = expose_expressions(root, plan.root);

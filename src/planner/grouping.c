@@ -4,6 +4,7 @@
 #include "catalog/pg_type_d.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/tlist.h"
 
@@ -34,6 +35,22 @@ position_of_reference(const Grouping *grouping, int reference)
 	return position;
 }
 
+static Expr *
+make_integer_constant(int32 value)
+{
+	return (Expr *) makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(value), false,
+							  true);
+}
+
+/* From version 16 on, PostgreSQL computes such a key only for the groups that it returns. */
+static bool
+is_computed_last(Node *key)
+{
+	return PG_VERSION_NUM >= 160000 && !contain_var_clause(key) &&
+		   !contain_volatile_functions(key) && !contain_agg_clause(key) &&
+		   !contain_window_function(key) && !expression_returns_set(key);
+}
+
 static const char *
 collect_keys(Grouping *grouping, List *clauses, List *target_list)
 {
@@ -44,6 +61,8 @@ collect_keys(Grouping *grouping, List *clauses, List *target_list)
 		SortGroupClause *clause = lfirst(cell);
 		Node *key = get_sortgroupclause_expr(clause, target_list);
 
+		if (grouping->sets == NIL && (IsA(key, Const) || is_computed_last(key)))
+			key = (Node *) make_integer_constant(0);
 		/* setrefs.c finds our columns by their expressions, so it could not tell these apart. */
 		if (IsA(key, Const) || list_member(grouping->keys, key))
 		{
@@ -53,7 +72,7 @@ collect_keys(Grouping *grouping, List *clauses, List *target_list)
 				continue;
 		}
 
-		const char *refusal = equality_refusal((Expr *) key, clause);
+		const char *refusal = IsA(key, Const) ? NULL : equality_refusal((Expr *) key, clause);
 
 		if (refusal != NULL)
 			return refusal;
@@ -130,13 +149,6 @@ sets_by_position(const Grouping *grouping)
 		sets = lappend(sets, positions);
 	}
 	return sets;
-}
-
-static Expr *
-make_integer_constant(int32 value)
-{
-	return (Expr *) makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(value), false,
-							  true);
 }
 
 /* GROUPING(...) as a CASE over the number of the row's grouping set. */

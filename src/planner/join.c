@@ -3,6 +3,7 @@
 #include "foreign/fdwapi.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/geqo.h"
+#include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "parser/parsetree.h"
@@ -57,17 +58,21 @@ query_refusal(const PlannerInfo *root, const JoinRequest *request)
 
 /* From version 16, a column's spelling above an outer join says that the join may null it. */
 static void
-respell_columns(Pushdown *pushdown, const PathTarget *target)
+respell_columns(Pushdown *pushdown, List *expressions)
 {
 	ListCell *cell;
 
 	pushdown->columns = list_copy(pushdown->columns);
-	foreach(cell, target->exprs)
+	foreach(cell, expressions)
 	{
 		int position = pushdown_find_column(pushdown, lfirst(cell));
 
 		if (position >= 0)
 			lfirst(list_nth_cell(pushdown->columns, position)) = lfirst(cell);
+		else if (IsA(lfirst(cell), PlaceHolderVar))
+			respell_columns(pushdown,
+							pull_var_clause((Node *) lfirst_node(PlaceHolderVar, cell)->phexpr,
+											PVC_INCLUDE_PLACEHOLDERS));
 	}
 }
 
@@ -85,7 +90,7 @@ push_request(PlannerInfo *root, Pushdown *pushdown, const JoinRequest *request)
 				  : push_function_join(root, pushdown, request);
 	if (refusal != NULL)
 		return refusal;
-	respell_columns(pushdown, request->result->reltarget);
+	respell_columns(pushdown, request->result->reltarget->exprs);
 	pushdown->rows = request->result->rows;
 	return pushdown_find_inputs(
 		pushdown, list_concat_copy(request->result->reltarget->exprs, pushdown->local_quals),
@@ -133,7 +138,7 @@ with_kind(JoinRequest request, OlapJoinKind kind)
 	return request;
 }
 
-/* PostgreSQL offers most joins both ways round, but these two only with the kept rows outside. */
+/* Only these two kinds are offered by every version, and only with the kept rows outside. */
 static void
 consider_both_ways(PlannerInfo *root, JoinRequest request, OlapJoinKind kind, OlapJoinKind reversed)
 {

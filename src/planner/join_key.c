@@ -11,6 +11,7 @@
 #include "bridge/codec.h"
 #include "expression/canonical.h"
 #include "expression/comparison.h"
+#include "expression/nodes.h"
 
 static bool
 is_builtin_equality(const OpExpr *call)
@@ -81,20 +82,13 @@ widen_time(const OpExpr *equality, Expr *time, const Expr *other)
 {
 	Oid family = linitial_oid(get_mergejoin_opfamilies(equality->opno));
 	Oid type = getBaseType(exprType((const Node *) other));
-	CaseWhen *overflow = makeNode(CaseWhen);
-	CaseExpr *choice = makeNode(CaseExpr);
+	List *overflows = list_make2(lies_between(family, time, type, DT_NOBEGIN, MIN_TIMESTAMP),
+								 lies_between(family, time, type, END_TIMESTAMP - 1, DT_NOEND));
+	Node *widened = coerce_to_target_type(NULL, (Node *) time, exprType((Node *) time), type, -1,
+										  COERCION_IMPLICIT, COERCE_IMPLICIT_CAST, -1);
 
-	overflow->expr =
-		make_orclause(list_make2(lies_between(family, time, type, DT_NOBEGIN, MIN_TIMESTAMP),
-								 lies_between(family, time, type, END_TIMESTAMP - 1, DT_NOEND)));
-	overflow->result = (Expr *) makeNullConst(type, -1, InvalidOid);
-	choice->casetype = type;
-	choice->args = list_make1(overflow);
-	choice->defresult =
-		(Expr *) coerce_to_target_type(NULL, (Node *) time, exprType((Node *) time), type, -1,
-									   COERCION_IMPLICIT, COERCE_IMPLICIT_CAST, -1);
-	choice->location = overflow->location = -1;
-	return (Expr *) choice;
+	return make_choice(make_orclause(overflows), (Expr *) makeNullConst(type, -1, InvalidOid),
+					   (Expr *) widened);
 }
 
 bool

@@ -1,6 +1,7 @@
 #include "planner/percentile_array.h"
 
 #include "catalog/pg_type_d.h"
+#include "expression/nodes.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/array.h"
@@ -57,20 +58,11 @@ Expr *
 assemble_percentiles(const Aggref *call)
 {
 	ArrayExpr *array = makeNode(ArrayExpr);
-	NullTest *has_values = makeNode(NullTest);
-	CaseWhen *branch = makeNode(CaseWhen);
-	CaseExpr *choice = makeNode(CaseExpr);
 
 	array->elements = split_percentiles(call);
 	array->element_typeid = exprType(linitial(array->elements));
-	array->array_typeid = choice->casetype = call->aggtype;
-	array->array_collid = choice->casecollid = call->aggcollid;
-	has_values->arg = linitial(array->elements);
-	has_values->nulltesttype = IS_NOT_NULL;
-	branch->expr = (Expr *) has_values;
-	branch->result = (Expr *) array;
-	choice->args = list_make1(branch);
-	choice->defresult = (Expr *) makeNullConst(call->aggtype, -1, call->aggcollid);
-	array->location = has_values->location = branch->location = choice->location = -1;
-	return (Expr *) choice;
+	array->array_typeid = call->aggtype;
+	array->array_collid = call->aggcollid;
+	array->location = -1;
+	return make_null_unless(linitial(array->elements), (Expr *) array);
 }

@@ -80,6 +80,10 @@ loses_to_another_join(const Path *pushed, const RelOptInfo *rel, const Pushdown 
 		double share = wanted_rows > 0 ? Min(wanted_rows / other->rows, 1) : 1;
 		Cost cost = other->startup_cost + share * (other->total_cost - other->startup_cost);
 
+#if PG_VERSION_NUM >= 180000
+		if (other->disabled_nodes > pushed->disabled_nodes)
+			continue;
+#endif
 		if (cost_is_clearly_higher(pushed->total_cost, cost))
 			return true;
 	}

@@ -152,7 +152,7 @@ pushdown_rewrite(const Pushdown *pushdown, Expr *expression, Expr **rewritten)
 	*rewritten = (Expr *) replace_columns((Node *) expression, &search);
 	if (search.refusal != NULL || IsA(*rewritten, Var))
 		return search.refusal;
-	return olap_expression_refusal(*rewritten, step_inputs);
+	return olap_expression_refusal(*rewritten);
 }
 
 const char *

@@ -55,7 +55,7 @@ push_unnest(Pushdown *pushdown, FuncExpr *call, Expr *name)
 
 	lfirst(list_nth_cell(rewritten->args, expanded)) = make_input_column(array_column, array);
 	if (refusal == NULL)
-		refusal = olap_set_call_refusal((Expr *) rewritten, step_inputs);
+		refusal = olap_set_call_refusal((Expr *) rewritten);
 	if (refusal != NULL)
 		return refusal;
 	pushdown->rows *= ELEMENTS_PER_ARRAY;

@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "access/transam.h"
+#include "catalog/pg_collation_d.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "common/hashfn.h"
@@ -16,7 +17,9 @@
 #include "utils/ruleutils.h"
 
 #include "bridge/codec.h"
+#include "bridge/locales.h"
 #include "expression/pushable.h"
+#include "expression/zone.h"
 #include "star/dimension.h"
 
 #define STABLE_HINT "A dimension's value may depend only on its column and the table's time_zone."
@@ -125,6 +128,51 @@ check_functions(Node *node, void *uses_zone)
 							expression_tree_walker(node, check_functions, uses_zone));
 }
 
+/* Collects the zones that calls name. */
+static bool
+find_zone_names(Node *node, List **names)
+{
+	const FuncExpr *call = node != NULL && IsA(node, FuncExpr) ? (FuncExpr *) node : NULL;
+	Node *name = NULL;
+
+	if (call != NULL &&
+		(call->funcid == F_TIMEZONE_TEXT_TIMESTAMP || call->funcid == F_TIMEZONE_TEXT_TIMESTAMPTZ))
+		name = linitial(call->args);
+	if (call != NULL && call->funcid == F_DATE_TRUNC_TEXT_TIMESTAMPTZ_TEXT)
+		name = lthird(call->args);
+	if (name != NULL && (!IsA(name, Const) || zone_named(((Const *) name)->constvalue) == NULL))
+		star_refuse("a dimension has a time zone that is no constant with one meaning",
+					"Use a name such as 'Europe/Berlin'.");
+	if (name != NULL)
+		*names = lappend(*names, name);
+	return expression_tree_walker(node, find_zone_names, names);
+}
+
+/* What those names mean now: settings decide that of an abbreviation. */
+static const char *
+resolve_zones(List *names)
+{
+	const char *zones = "";
+	ListCell *cell;
+
+	foreach(cell, names)
+	{
+		const pg_tz *zone = zone_named(lfirst_node(Const, cell)->constvalue);
+
+		zones =
+			psprintf("%s %s", zones, zone ? pg_get_timezone_name(unconstify(pg_tz *, zone)) : "");
+	}
+	return zones;
+}
+
+static const char *
+describe_collation(Oid collation)
+{
+	if (!OidIsValid(collation))
+		return "";
+	return collation == DEFAULT_COLLATION_OID ? database_locale() : get_collation_name(collation);
+}
+
 static Node *
 replace_column(Node *node, void *replacement)
 {
@@ -135,8 +183,9 @@ replace_column(Node *node, void *replacement)
 
 /* Of its text without the column's name, so that it survives a rename, a dump and an upgrade. */
 static uint64
-fingerprint_expression(Node *expression, const Var *column, const pg_tz *zone)
+fingerprint_expression(Node *expression, const Var *column, const Dimension *dimension)
 {
+	pg_tz *zone = unconstify(pg_tz *, dimension->zone);
 	Param *parameter = makeNode(Param);
 
 	parameter->paramkind = PARAM_EXTERN;
@@ -144,8 +193,8 @@ fingerprint_expression(Node *expression, const Var *column, const pg_tz *zone)
 	parameter->paramtype = column->vartype;
 	parameter->paramtypmod = column->vartypmod;
 	return fingerprint_of(
-		psprintf("%s\n%s\n%s", zone != NULL ? pg_get_timezone_name(unconstify(pg_tz *, zone)) : "",
-				 OidIsValid(column->varcollid) ? get_collation_name(column->varcollid) : "",
+		psprintf("%s\n%s\n%s\n%s", zone != NULL ? pg_get_timezone_name(zone) : "",
+				 dimension->named_zones, describe_collation(column->varcollid),
 				 deparse_expression(replace_column(expression, parameter), NIL, false, false)));
 }
 
@@ -182,8 +231,7 @@ dimension_analyze(const DimensionSyntax *syntax, const char *value, Var *column,
 					"Make the column itself the dimension.");
 
 	Node *parsed = transform(syntax, value, column);
-	const char *refusal =
-		olap_expression_refusal((Expr *) parsed, olap_inputs_from_list(list_make1(column)));
+	const char *refusal = olap_expression_refusal((Expr *) parsed);
 
 	if (refusal != NULL)
 		star_refuse(psprintf("a dimension cannot be computed: %s", refusal), NULL);
@@ -191,7 +239,7 @@ dimension_analyze(const DimensionSyntax *syntax, const char *value, Var *column,
 	if (has_times)
 		refuse_relative_times(syntax->expression, NULL);
 
-	Dimension *dimension = palloc(sizeof(Dimension));
+	Dimension *dimension = palloc0(sizeof(Dimension));
 
 	dimension->attnum = attnum;
 	dimension->expression = expression_planner((Expr *) parsed);
@@ -199,7 +247,9 @@ dimension_analyze(const DimensionSyntax *syntax, const char *value, Var *column,
 	if (!contain_var_clause((Node *) dimension->expression))
 		star_refuse("a dimension is constant", NULL);
 	dimension->zone = uses_zone ? session_timezone : NULL;
-	dimension->fingerprint = fingerprint_expression(parsed, column, dimension->zone);
+	find_zone_names((Node *) dimension->expression, &dimension->zone_names);
+	dimension->named_zones = resolve_zones(dimension->zone_names);
+	dimension->fingerprint = fingerprint_expression(parsed, column, dimension);
 	return IsA(dimension->expression, Var) ? NULL : dimension;
 }
 
@@ -251,7 +301,8 @@ reads_outside(Node *node, void *context)
 bool
 dimension_covers(const Dimension *dimension, int position, List *expressions)
 {
-	if (dimension->zone != NULL && dimension->zone != session_timezone)
+	if ((dimension->zone != NULL && dimension->zone != session_timezone) ||
+		strcmp(resolve_zones(dimension->zone_names), dimension->named_zones) != 0)
 		return false;
 
 	Coverage coverage = {position, move_column((Node *) dimension->expression, &position)};

@@ -9,8 +9,10 @@
 typedef struct Dimension
 {
 	AttrNumber attnum;
-	Expr *expression;  /* as the planner would leave it in a query */
-	const pg_tz *zone; /* on which its value depends, or NULL */
+	Expr *expression;        /* as the planner would leave it in a query */
+	const pg_tz *zone;       /* on which its value depends, or NULL */
+	List *zone_names;        /* the Consts with which it names zones */
+	const char *named_zones; /* what they meant when it was read */
 	uint64 fingerprint;
 } Dimension;
 

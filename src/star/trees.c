@@ -26,7 +26,6 @@ typedef struct StarTrees
 	OlapTranslator *translator;
 	List *texts;
 	List *dimensions; /* the Dimensions of all trees that are expressions */
-	const char *unknown_column;
 } StarTrees;
 
 typedef struct Reader
@@ -71,16 +70,10 @@ make_column(const Reader *reader, int position)
 				   attribute->attcollation, 0);
 }
 
-static int
-find_column(Node *node, void *context)
-{
-	return IsA(node, Var) ? ((Var *) node)->varattno - 1 : -1;
-}
-
 static const OlapExpr *
 translate_expression(const Reader *reader, Expr *expression)
 {
-	return olap_translate(reader->trees->translator, expression, (OlapInputs){.find = find_column});
+	return olap_translate(reader->trees->translator, expression);
 }
 
 static OlapDimension
@@ -218,10 +211,7 @@ has_all_columns(const Reader *reader, const TreeSyntax *syntax)
 	foreach(cell, syntax->references)
 	{
 		if (position_of(reader->table, star_reference_name(lfirst(cell))) < 0)
-		{
-			reader->trees->unknown_column = star_reference_name(lfirst(cell));
 			return false;
-		}
 	}
 	return true;
 }
@@ -332,12 +322,6 @@ void
 star_trees_init(void)
 {
 	table_describe_hook = describe_trees;
-}
-
-const char *
-star_trees_unknown_column(const Table *table)
-{
-	return table->star_trees != NULL ? table->star_trees->unknown_column : NULL;
 }
 
 const char *

@@ -5,14 +5,11 @@
 
 extern void star_trees_init(void);
 
-/* A column that the option names and the table lacks, or NULL. Such a tree is left out. */
-extern const char *star_trees_unknown_column(const Table *table);
-
 /* The text of the tree at that position of engine.star_trees. */
 extern const char *star_tree_text(const Table *table, int tree);
 
 /*
- * For a grouping directly above a scan of `attributes`. `expressions` is all their filters, keys
+ * For a grouping above a scan of `attributes`. `expressions` is all their filters, keys
  * and aggregates, in which a Var stands for the attribute at position `varattno - 1`.
  */
 extern OlapStarTreeUse star_trees_use(const Table *table, List *attributes, List *expressions);

@@ -6,7 +6,8 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
-#include "bridge/varlena.h"
+#include "bridge/checksum.h"
+#include "bridge/codec.h"
 #include "store/batch_ranges.h"
 #include "store/segment_columns.h"
 #include "store/stores.h"
@@ -36,8 +37,10 @@ batch_ranges_read(const Table *table)
 
 	if (!isnull)
 	{
-		OlapBytes bytes = varlena_bytes(data);
+		OlapBytes bytes;
 
+		if (!checksummed_bytes(data, &bytes))
+			codec_report_damage();
 		result.ranges = memcpy(palloc(bytes.size), bytes.data, bytes.size);
 		result.count = (int) (bytes.size / sizeof(TimeRange));
 	}
@@ -86,7 +89,7 @@ batch_ranges_add(const Table *table, TimeRange added)
 		[CHUNK_SEGMENT_ID] = Int64GetDatum(key[0]),
 		[CHUNK_NUMBER] = Int64GetDatum(key[1]),
 		[CHUNK_DATA] =
-			varlena_from_bytes((OlapBytes){(char *) all.ranges, all.count * sizeof(TimeRange)}),
+			checksummed_datum((OlapBytes){(char *) all.ranges, all.count * sizeof(TimeRange)}),
 	};
 
 	store_delete(store, SnapshotSelf, key, lengthof(key));

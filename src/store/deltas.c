@@ -7,8 +7,8 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
+#include "bridge/checksum.h"
 #include "bridge/pin.h"
-#include "bridge/varlena.h"
 #include "store/deltas.h"
 #include "store/list_ids.h"
 #include "store/segment_columns.h"
@@ -27,6 +27,7 @@ typedef struct DeletedRows
 	uint64 version;
 	OlapBytes encoded;
 	int64 count;
+	bool is_damaged;
 } DeletedRows;
 
 static int
@@ -61,8 +62,12 @@ unite_all(const Table *table, DeltaRun run)
 
 	for (int i = 0; i < run.count; i++)
 	{
+		OlapBytes delta;
+
 		CHECK_FOR_INTERRUPTS();
-		row_bits_add_encoded(table, &rows, varlena_bytes(delta_at(run, i)->rows));
+		if (!checksummed_bytes(delta_at(run, i)->rows, &delta))
+			return (DeletedRows){.encoded = {"", 0}, .is_damaged = true};
+		row_bits_add_encoded(table, &rows, delta);
 	}
 	return (DeletedRows){.encoded = row_bits_encode(&rows), .count = row_bits_count(&rows)};
 }
@@ -80,7 +85,11 @@ unite_newest(DeletedRows *united, DeltaRun run, uint64 version)
 	}
 	for (int i = first; i < run.count; i++)
 	{
-		OlapBytes delta = varlena_bytes(delta_at(run, i)->rows);
+		OlapBytes delta;
+
+		if (united->is_damaged || !checksummed_bytes(delta_at(run, i)->rows, &delta))
+			return false;
+
 		uint32 *rows = palloc(delta.size / sizeof(uint16) * sizeof(uint32));
 		int64 count = olap_row_set_list(delta, (uint32) run.row_count, rows);
 
@@ -116,7 +125,8 @@ unite_deltas(const Table *table, DeltaRun run, uint64 version, DeletedRows *earl
 
 	*deleted = (DeletedRows){.version = version,
 							 .encoded = {memcpy(palloc(size), united.encoded.data, size), size},
-							 .count = united.count};
+							 .count = united.count,
+							 .is_damaged = united.is_damaged};
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
 
@@ -157,6 +167,12 @@ deltas_apply(const Table *table, List *deltas, SegmentList *list, const SegmentL
 		DeltaRun run = {list_nth_cell(deltas, first), end - first, info->row_count};
 
 		info->deleted = unite_deltas(table, run, version, find_deleted_rows(previous, id));
+		/* Only what reads the segment fails, and it can be discarded. Tidying must leave it be. */
+		if (info->deleted->is_damaged)
+		{
+			unconstify(OlapSegment *, &list->segments[position])->summary.size = 0;
+			continue;
+		}
 		info->deleted_rows = info->deleted->count;
 		info->delta_count = end - first;
 		unconstify(OlapSegment *, &list->segments[position])->deleted = info->deleted->encoded;
@@ -186,7 +202,7 @@ delta_add_encoded(const Table *table, int64 segment_id, OlapBytes rows, CommandI
 	Datum values[SEGMENT_COLUMNS] = {
 		[SEGMENT_ID] = Int64GetDatum(list_id_reserve(table)),
 		[SEGMENT_DELETES_FROM] = Int64GetDatum(segment_id),
-		[SEGMENT_SUMMARY] = varlena_from_bytes(rows),
+		[SEGMENT_SUMMARY] = checksummed_datum(rows),
 	};
 
 	for (int i = 0; i < SEGMENT_COLUMNS; i++)

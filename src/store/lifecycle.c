@@ -282,21 +282,28 @@ relation_owner(Oid relid)
 	return GetSysCacheOid1(RELOID, Anum_pg_class_relowner, ObjectIdGetDatum(relid));
 }
 
-bool
-table_storage_id(Oid relid, uint64 *storage_id)
+const char *
+table_option_of(Oid relid, const char *name)
 {
 	HeapTuple tuple = SearchSysCache1(FOREIGNTABLEREL, ObjectIdGetDatum(relid));
 	bool isnull;
 
 	if (!HeapTupleIsValid(tuple))
-		return false;
+		return NULL;
 
 	Datum options =
 		SysCacheGetAttr(FOREIGNTABLEREL, tuple, Anum_pg_foreign_table_ftoptions, &isnull);
-	const char *value =
-		isnull ? NULL : option_find(untransformRelOptions(options), OPTION_STORAGE_ID);
+	const char *value = isnull ? NULL : option_find(untransformRelOptions(options), name);
 
 	ReleaseSysCache(tuple);
+	return value;
+}
+
+static bool
+table_storage_id(Oid relid, uint64 *storage_id)
+{
+	const char *value = table_option_of(relid, OPTION_STORAGE_ID);
+
 	if (value != NULL)
 		*storage_id = option_parse_storage_id(value);
 	return value != NULL;

@@ -32,6 +32,6 @@ extern List *tables_with_storage_id(Oid schema, uint64 storage_id);
 /* Removes all rows, and replaces missing stores. Needs an AccessExclusiveLock on the table. */
 extern void stores_truncate(const Table *table);
 
-/* These two take no lock, and return false or InvalidOid for a relation that is gone. */
-extern bool table_storage_id(Oid relid, uint64 *storage_id);
+/* These two take no lock, and return NULL or InvalidOid for a relation that is gone. */
+extern const char *table_option_of(Oid relid, const char *name);
 extern Oid relation_owner(Oid relid);

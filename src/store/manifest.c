@@ -11,7 +11,7 @@
 #include "storage/predicate.h"
 #include "utils/snapmgr.h"
 
-#include "bridge/varlena.h"
+#include "bridge/checksum.h"
 #include "store/list_ids.h"
 #include "store/list_scan.h"
 #include "store/manifest.h"
@@ -52,13 +52,14 @@ parse_manifest(const Table *table, const ListScan *scan, Manifest *manifest)
 {
 	Datum floor;
 	Datum ranges;
+	OlapBytes bytes;
 
 	if (!list_row_get(scan->store, scan->tuple, SEGMENT_FLOOR, &floor))
 		return false;
-	if (!list_row_get(scan->store, scan->tuple, SEGMENT_SUMMARY, &ranges))
+	if (!list_row_get(scan->store, scan->tuple, SEGMENT_SUMMARY, &ranges) ||
+		!checksummed_bytes(ranges, &bytes))
 		raise_damaged_list(table);
 
-	OlapBytes bytes = varlena_bytes(ranges);
 	int64 passed = PG_INT64_MIN;
 
 	*manifest = (Manifest){scan->id, DatumGetInt64(floor),
@@ -240,7 +241,7 @@ store_manifest(const Table *table, int64 floor, const StringInfoData *ranges)
 	Datum values[SEGMENT_COLUMNS] = {
 		[SEGMENT_ID] = Int64GetDatum(list_id_reserve(table)),
 		[SEGMENT_FLOOR] = Int64GetDatum(floor),
-		[SEGMENT_SUMMARY] = varlena_from_bytes((OlapBytes){ranges->data, ranges->len}),
+		[SEGMENT_SUMMARY] = checksummed_datum((OlapBytes){ranges->data, ranges->len}),
 	};
 
 	for (int i = 0; i < SEGMENT_COLUMNS; i++)

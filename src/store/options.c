@@ -274,3 +274,12 @@ option_format_missing(const OlapValue *value)
 	hex_encode(buffer.data, buffer.len, hex);
 	return hex;
 }
+
+void
+option_refuse_type(const char *option, const char *column, Oid type, const char *hint)
+{
+	ereport(ERROR, (errcode(ERRCODE_DATATYPE_MISMATCH),
+					errmsg("option \"%s\" does not apply to column \"%s\" of type %s", option,
+						   column, format_type_be(type)),
+					errhint("%s", hint)));
+}

@@ -45,6 +45,8 @@ extern const char *const index_names[];
 /* To users, the index of an array's elements is an inverted one. */
 extern uint32 indexes_as_named(uint32 indexes);
 
+extern void option_refuse_type(const char *option, const char *column, Oid type, const char *hint);
+
 /* Within ereport(): hints at the choice nearest to `wrong`, or lists them all. */
 extern int errhint_nearest(const char *wrong, const char *const *choices);
 /* Within ereport(): the SQLSTATE and the message for a wrong value. */

@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "store/origins.h"
+#include "store/plain_expr.h"
 #include "store/segments.h"
 
 /* The columns of the scan. */
@@ -30,43 +31,10 @@ struct OriginFinder
 	Origin block[BLOCK_ROWS];
 };
 
-static const OlapExpr *
-allocate(OlapExpr expression)
-{
-	return memcpy(palloc(sizeof(OlapExpr)), &expression, sizeof(OlapExpr));
-}
-
-static OlapExprList
-to_list(List *expressions)
-{
-	const OlapExpr **items = palloc(sizeof(OlapExpr *) * list_length(expressions));
-
-	for (int i = 0; i < list_length(expressions); i++)
-		items[i] = list_nth(expressions, i);
-	return (OlapExprList){items, list_length(expressions)};
-}
-
-static void *
-condition(OlapExpr head, List *arguments)
-{
-	OlapExprList list = to_list(arguments);
-
-	head.type = OLAP_BOOL;
-	head.args = list.items;
-	head.arg_count = list.count;
-	return (void *) allocate(head);
-}
-
-static void *
+static OlapExpr *
 compare(int column, OlapComparison comparison, int64 value)
 {
-	OlapExpr input = {.kind = OLAP_EXPR_INPUT, .type = OLAP_INT64, .index = column};
-	OlapExpr constant = {.kind = OLAP_EXPR_CONSTANT,
-						 .type = OLAP_INT64,
-						 .value = {.kind = OLAP_VALUE_INTEGER, .integer = value}};
-
-	return condition((OlapExpr){.kind = OLAP_EXPR_COMPARE, .comparison = comparison},
-					 list_make2((void *) allocate(input), (void *) allocate(constant)));
+	return plain_comparison(plain_input(OLAP_INT64, column), comparison, value);
 }
 
 /* The outer bounds come first: they prune whole segments and pages. */
@@ -85,13 +53,13 @@ filters_for(List *ranges)
 								  compare(SCANNED_OFFSET, OLAP_GREATER_EQUAL, range->first),
 								  compare(SCANNED_OFFSET, OLAP_LESS_EQUAL, range->last));
 
-		alternatives = lappend(alternatives, condition((OlapExpr){.kind = OLAP_EXPR_AND}, bounds));
+		alternatives = lappend(alternatives, plain_condition(OLAP_EXPR_AND, bounds));
 		first = Min(first, range->first);
 		last = Max(last, range->last);
 	}
-	return to_list(list_make3(compare(SCANNED_OFFSET, OLAP_GREATER_EQUAL, first),
-							  compare(SCANNED_OFFSET, OLAP_LESS_EQUAL, last),
-							  condition((OlapExpr){.kind = OLAP_EXPR_OR}, alternatives)));
+	return plain_list(list_make3(compare(SCANNED_OFFSET, OLAP_GREATER_EQUAL, first),
+								 compare(SCANNED_OFFSET, OLAP_LESS_EQUAL, last),
+								 plain_condition(OLAP_EXPR_OR, alternatives)));
 }
 
 static const OlapTable *

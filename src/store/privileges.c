@@ -19,42 +19,53 @@ static ExecutorCheckPerms_hook_type next_check_hook;
 static List *dumped_tables;
 
 /* Runs for every relation of every statement, so it allocates nothing. */
-static bool
-has_store_name(Oid relid)
+static const StoreDefinition *
+store_by_name(Oid relid)
 {
 	HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(relid));
 	uint64 storage_id;
 
 	if (!HeapTupleIsValid(tuple))
-		return false;
+		return NULL;
 
-	bool named =
+	const StoreDefinition *named =
 		store_parse_name(NameStr(((Form_pg_class) GETSTRUCT(tuple))->relname), &storage_id);
 
 	ReleaseSysCache(tuple);
 	return named;
 }
 
+static const char *
+explain_refusal(const StoreDefinition *kind, AclMode required)
+{
+	if (required != ACL_SELECT)
+		return "It stores an olap table, and only its owner may change it.";
+	if (kind->for_streams)
+		return "It stores a stream's messages or errors, which are for its owner and "
+			   "pg_read_all_data.";
+	return "It stores an olap table, and reading it needs SELECT on that.";
+}
+
 static bool
 check_store(Oid store, Oid user, AclMode required, bool raise)
 {
-	if (required == 0 || !has_store_name(store) || has_privs_of_role(user, relation_owner(store)))
+	const StoreDefinition *kind = required != 0 ? store_by_name(store) : NULL;
+
+	if (kind == NULL || has_privs_of_role(user, relation_owner(store)))
 		return true;
 
-	Oid table = store_find_table(store);
+	/* Messages may have fields that the table leaves out. */
+	Oid table = kind->for_streams ? InvalidOid : store_find_table(store);
 
-	/* Without its table, only a role that may read everything can be known to be entitled. */
+	/* Without a table, only a role that may read everything can be known to be entitled. */
 	if (required == ACL_SELECT &&
 		(OidIsValid(table) ? pg_class_aclcheck(table, user, ACL_SELECT) == ACLCHECK_OK
 						   : has_privs_of_role(user, ROLE_PG_READ_ALL_DATA)))
 		return true;
 	if (raise)
-		ereport(ERROR,
-				(errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				 errmsg("permission denied for table %s", get_rel_name(store)),
-				 required == ACL_SELECT
-					 ? errdetail("It stores an olap table, and reading it needs SELECT on that.")
-					 : errdetail("It stores an olap table, and only its owner may change it.")));
+		ereport(ERROR, (errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+						errmsg("permission denied for table %s", get_rel_name(store)),
+						errdetail("%s", explain_refusal(kind, required))));
 	return false;
 }
 

@@ -1,6 +1,6 @@
 /*
  * Who may use a store directly. GRANT ... ON ALL TABLES reaches the stores, so a grant on one is
- * not enough: reading needs SELECT on its olap table too, and all else is for the owner.
+ * not enough: reading rows needs SELECT on its olap table too, and all else is for the owner.
  */
 #pragma once
 

@@ -206,6 +206,8 @@ parse_row(const Table *table, Relation store, HeapTuple tuple, ParsedRow *listed
 
 	listed->segment.id = DatumGetInt64(values[SEGMENT_ID]);
 	listed->segment.summary = varlena_bytes(PointerGetDatum(summary));
+	if (!olap_summary_is_intact(listed->segment.summary, DatumGetInt64(values[SEGMENT_ROW_COUNT])))
+		listed->segment.summary.size = 0;
 	listed->info.sealed = DatumGetBool(values[SEGMENT_SEALED]);
 	listed->info.row_count = DatumGetInt64(values[SEGMENT_ROW_COUNT]);
 	listed->info.stored_bytes = DatumGetInt64(values[SEGMENT_STORED_BYTES]);

@@ -60,21 +60,21 @@ store_name(NameData *name, uint64 storage_id, StoreKind kind)
 			 (unsigned long long) storage_id, store_definitions[kind].suffix);
 }
 
-bool
+const StoreDefinition *
 store_parse_name(const char *name, uint64 *storage_id)
 {
 	NameData expected;
 
 	if (strncmp(name, STORE_PREFIX, strlen(STORE_PREFIX)) != 0)
-		return false;
+		return NULL;
 	*storage_id = strtoull(name + strlen(STORE_PREFIX), NULL, 16);
 	for (StoreKind kind = 0; kind < STORE_KINDS; kind++)
 	{
 		store_name(&expected, *storage_id, kind);
 		if (strcmp(name, NameStr(expected)) == 0)
-			return true;
+			return &store_definitions[kind];
 	}
-	return false;
+	return NULL;
 }
 
 Oid

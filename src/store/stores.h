@@ -46,8 +46,8 @@ extern const StoreDefinition store_definitions[STORE_KINDS];
 /* InvalidOid if there is none. Takes no lock and checks nothing. */
 extern Oid store_find(Oid schema, uint64 storage_id, StoreKind kind);
 extern void store_name(NameData *name, uint64 storage_id, StoreKind kind);
-/* Whether a relation has a store's name; if so, gives the storage id in it. */
-extern bool store_parse_name(const char *name, uint64 *storage_id);
+/* The kind of store that has such a name, with the storage id in it; or NULL. */
+extern const StoreDefinition *store_parse_name(const char *name, uint64 *storage_id);
 
 /* Whether the table, with its present options, needs this store. */
 extern bool store_is_needed(const Table *table, StoreKind kind);

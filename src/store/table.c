@@ -403,6 +403,21 @@ position_among(const Table *table, int position, const AttrNumber *attnums, int 
 	return -1;
 }
 
+void
+table_decode_row(const Table *table, const OlapValue *row, Datum *values, bool *nulls)
+{
+	for (int i = 0; i < table->engine.column_count; i++)
+	{
+		int place = table->columns[i].attnum - 1;
+		Codec codec;
+
+		if (row[i].kind == OLAP_VALUE_NULL)
+			continue;
+		codec_init(&codec, table->columns[i].type);
+		values[place] = codec_decode(&codec, &row[i], &nulls[place]);
+	}
+}
+
 OlapTable *
 table_with_columns(const Table *table, const AttrNumber *attnums, int count)
 {

@@ -72,6 +72,9 @@ extern const Table *table_imagine(Relation relation);
 /* The position in engine.columns, or -1. */
 extern int table_column_position(const Table *table, AttrNumber attnum);
 
+/* Sets the attributes that are not NULL in `row`, which has a value for each of engine.columns. */
+extern void table_decode_row(const Table *table, const OlapValue *row, Datum *values, bool *nulls);
+
 /*
  * The table with only these columns, in this order, for reading. It keeps the time column and the
  * leading sort columns if they are among them. Borrows from `table`.

@@ -2,6 +2,7 @@
 
 #include "utils/rel.h"
 
+#include "modify/source_marks.h"
 #include "store/format_options.h"
 #include "stream/changes.h"
 #include "stream/source_log.h"

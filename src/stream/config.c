@@ -1,18 +1,15 @@
 #include "postgres.h"
 
-#include "access/reloptions.h"
-#include "catalog/pg_foreign_server.h"
-#include "catalog/pg_foreign_table.h"
 #include "catalog/pg_user_mapping.h"
 #include "commands/defrem.h"
 #include "common/int.h"
 #include "foreign/foreign.h"
-#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 
+#include "store/lifecycle.h"
 #include "store/options.h"
 #include "store/stream_options.h"
 #include "stream/config.h"
@@ -39,35 +36,16 @@ kafka_time_to(int64 milliseconds, TimestampTz *time)
 bool
 table_has_topic(Oid relid)
 {
-	HeapTuple row = SearchSysCache1(FOREIGNTABLEREL, ObjectIdGetDatum(relid));
-	bool isnull;
-
-	if (!HeapTupleIsValid(row))
-		return false;
-
-	Datum options = SysCacheGetAttr(FOREIGNTABLEREL, row, Anum_pg_foreign_table_ftoptions, &isnull);
-	bool found = !isnull && option_find(untransformRelOptions(options), "topic") != NULL;
-
-	ReleaseSysCache(row);
-	return found;
+	return table_option_of(relid, "topic") != NULL;
 }
 
 /* The right can be revoked, or the table given away, after the option was checked. */
 static ForeignServer *
 usable_server(const Table *table)
 {
-	const char *name = option_find(table->options, "stream_server");
-	ForeignServer *server = name != NULL
-								? GetForeignServerByName(name, false)
-								: GetForeignServer(GetForeignTable(table->relid)->serverid);
-#if PG_VERSION_NUM >= 160000
-	AclResult right =
-		object_aclcheck(ForeignServerRelationId, server->serverid, table->owner, ACL_USAGE);
-#else
-	AclResult right = pg_foreign_server_aclcheck(server->serverid, table->owner, ACL_USAGE);
-#endif
+	ForeignServer *server = table_stream_server(table);
 
-	if (right != ACLCHECK_OK)
+	if (!may_use_server(table->owner, server))
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("the owner of table \"%s\" needs USAGE on foreign server \"%s\"",
 					   table->engine.name, server->servername));
@@ -160,10 +138,6 @@ read_server(const Table *table, StreamConfig *config)
 	ListCell *cell;
 
 	consumer->brokers = option_find(server->options, "brokers");
-	if (consumer->brokers == NULL || !server_is_olap(server->serverid))
-		ereport(ERROR, errcode(ERRCODE_FDW_OPTION_NAME_NOT_FOUND),
-				errmsg("server \"%s\" is not an olap_fdw server with the option \"brokers\"",
-					   server->servername));
 	config->server_options = server->options;
 	config->credentials = read_credentials(table->owner, server->serverid);
 	consumer->properties =
@@ -178,21 +152,16 @@ read_server(const Table *table, StreamConfig *config)
 	add_security_properties(config, server->servername);
 }
 
-void
-stream_config_read_start(const char *value, OlapConsumerOptions *consumer)
+bool
+stream_config_read_start(const char *name, const char *value, OlapConsumerOptions *consumer)
 {
-	if (value == NULL || pg_strcasecmp(option_trim(value), "earliest") == 0)
-		consumer->start = OLAP_START_EARLIEST;
-	else if (pg_strcasecmp(option_trim(value), "latest") == 0)
-		consumer->start = OLAP_START_LATEST;
-	else
-	{
-		Datum time = DirectFunctionCall3(timestamptz_in, CStringGetDatum(value),
-										 ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
+	TimestampTz time = 0;
 
-		consumer->start = OLAP_START_AT_TIME;
-		consumer->start_time = kafka_time_from(DatumGetTimestampTz(time));
-	}
+	if (!option_parse_start(name, value, &consumer->start, &time))
+		return false;
+	if (consumer->start == OLAP_START_AT_TIME)
+		consumer->start_time = kafka_time_from(time);
+	return true;
 }
 
 static char *
@@ -215,7 +184,6 @@ make_signature(const OlapConsumerOptions *consumer, const char *start)
 StreamConfig *
 stream_config_read(const Table *table)
 {
-	static const char *const on_error_names[] = {"reject", "stop", NULL};
 	StreamConfig *config = palloc0(sizeof(StreamConfig));
 	const char *zone = option_find(table->options, "time_zone");
 	const char *start = option_find(table->options, "start_from");
@@ -228,11 +196,9 @@ stream_config_read(const Table *table)
 	config->consumer.topic = option_find(table->options, "topic");
 	config->consumer.partitions = options_topic_partitions(table->options);
 	read_server(table, config);
-	stream_config_read_start(start, &config->consumer);
+	stream_config_read_start("start_from", start != NULL ? start : "earliest", &config->consumer);
 	config->has_start = start != NULL;
-	config->stop_on_error = on_error != NULL
-								? option_parse_choice("on_error", on_error, on_error_names) == 1
-								: table->key != NULL;
+	config->stop_on_error = on_error != NULL ? option_parse_on_error(on_error) : table->key != NULL;
 	config->max_rejected =
 		max_rejected != NULL ? option_parse_max_rejected(max_rejected) : DEFAULT_MAX_REJECTED;
 	config->signature = make_signature(&config->consumer, start);

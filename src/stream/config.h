@@ -26,8 +26,9 @@ extern bool table_has_topic(Oid relid);
  */
 extern StreamConfig *stream_config_read(const Table *table);
 
-/* Reads `earliest`, `latest` or a timestamp into `start` and `start_time`. */
-extern void stream_config_read_start(const char *value, OlapConsumerOptions *consumer);
+/* Reads `earliest`, `latest` or a timestamp into `start` and `start_time`, or returns false. */
+extern bool stream_config_read_start(const char *name, const char *value,
+									 OlapConsumerOptions *consumer);
 
 /* Between TimestampTz and Kafka's milliseconds since 1970. */
 extern int64 kafka_time_from(TimestampTz time);

@@ -5,6 +5,7 @@
 #include "fmgr.h"
 #include "miscadmin.h"
 
+#include "store/as_owner.h"
 #include "store/lifecycle.h"
 #include "stream/control.h"
 #include "stream/offsets.h"

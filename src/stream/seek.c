@@ -194,20 +194,15 @@ seek_stream(void *argument, Relation relation, const Table *table, StreamState *
 static void
 parse_position(const char *position, Seek *seek)
 {
-	static const char *const ends[] = {"earliest", "latest", NULL};
 	char *end;
 	long long offset = strtoll(position, &end, 10);
 	bool is_number = end != position && *end == '\0';
 
-	if (is_number
-			? offset < 0
-			: strpbrk(position, "0123456789") == NULL && option_find_choice(position, ends) < 0)
+	if (is_number ? offset < 0 : !stream_config_read_start("position", position, &seek->where))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("invalid position \"%s\"", position),
 				errhint("Give earliest, latest, an offset or a timestamp."));
 	seek->offset = is_number ? offset : OLAP_NO_OFFSET;
-	if (!is_number)
-		stream_config_read_start(position, &seek->where);
 }
 
 Datum

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "modify/tombstones.h"
+#include "modify/source_marks.h"
 
 extern bool source_log_is_late(const SourceLog *log, const OlapDecodedMessage *event);
 extern void source_log_note(SourceLog *log, const OlapDecodedMessage *event);

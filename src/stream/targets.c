@@ -6,8 +6,8 @@
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
-#include "utils/guc.h"
 #include "utils/lsyscache.h"
+#include "utils/rls.h"
 
 #include "store/table.h"
 #include "stream/config.h"
@@ -36,6 +36,11 @@ check_access(Oid relid, TargetAccess access)
 	if (access == TARGET_OWNER || pg_class_aclcheck(relid, GetUserId(), ACL_SELECT) != ACLCHECK_OK)
 		aclcheck_error(access == TARGET_OWNER ? ACLCHECK_NOT_OWNER : ACLCHECK_NO_PRIV,
 					   get_relkind_objtype(get_rel_relkind(relid)), name);
+	if (access == TARGET_READER_OF_ALL_ROWS &&
+		check_enable_rls(relid, InvalidOid, true) == RLS_ENABLED)
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("permission denied for table %s", name),
+				errdetail("Row-level security hides some of its rows."));
 }
 
 List *
@@ -84,19 +89,4 @@ target_streams(Oid relid, TargetAccess access, LOCKMODE mode)
 				errmsg("table \"%s\" has no stream", get_rel_name(relid)),
 				errhint("Give an olap table the option \"topic\"."));
 	return streams;
-}
-
-void
-work_as_owner(Relation relation, const Table *table, void (*work)(void *, Relation, const Table *),
-			  void *state)
-{
-	Oid user;
-	int security;
-	int settings_level = NewGUCNestLevel();
-
-	GetUserIdAndSecContext(&user, &security);
-	SetUserIdAndSecContext(table->owner, security | SECURITY_RESTRICTED_OPERATION);
-	work(state, relation, table);
-	AtEOXact_GUC(false, settings_level);
-	SetUserIdAndSecContext(user, security);
 }

@@ -9,6 +9,7 @@
 typedef enum TargetAccess
 {
 	TARGET_READER,
+	TARGET_READER_OF_ALL_ROWS, /* to whom no row security applies */
 	TARGET_OWNER,
 } TargetAccess;
 
@@ -22,10 +23,3 @@ extern List *target_tables(Oid relid, TargetAccess access, LOCKMODE mode);
 extern List *target_streams(Oid relid, TargetAccess access, LOCKMODE mode);
 
 extern bool user_owns_table(Oid relid);
-
-/*
- * Defaults, constraints and input functions are the owner's code, and must not run as superuser.
- * Settings that the work changes are restored.
- */
-extern void work_as_owner(Relation relation, const Table *table,
-						  void (*work)(void *state, Relation, const Table *), void *state);

@@ -19,6 +19,7 @@
 
 #include "bridge/codec.h"
 #include "bridge/key_hash.h"
+#include "bridge/locales.h"
 #include "terms/column.h"
 #include "terms/geo.h"
 
@@ -86,21 +87,10 @@ version_of_words(Oid config)
 	StringInfoData facts;
 
 	initStringInfo(&facts);
-	appendStringInfo(&facts, "%d %d", PG_MAJORVERSION_NUM, default_collation_is_libc());
-	append_field(&facts, DATABASEOID, MyDatabaseId, Anum_pg_database_datctype, false);
+	appendStringInfo(&facts, "%d %s", PG_MAJORVERSION_NUM, database_locale());
 	if (OidIsValid(config))
 		append_config(&facts, config);
 	return hash_bytes((const unsigned char *) facts.data, facts.len);
-}
-
-bool
-default_collation_is_libc(void)
-{
-	HeapTuple row = SearchSysCache1(DATABASEOID, ObjectIdGetDatum(MyDatabaseId));
-	bool is_libc = ((Form_pg_database) GETSTRUCT(row))->datlocprovider == COLLPROVIDER_LIBC;
-
-	ReleaseSysCache(row);
-	return is_libc;
 }
 
 /* Reading back a user's range or composite might run a domain's check, as whoever seals. */
@@ -113,8 +103,7 @@ has_comparable_elements(Oid type, Oid collation)
 	return OidIsValid(base) && !type_is_array(base) &&
 		   (base < FirstGenbkiObjectId || get_typtype(base) == TYPTYPE_BASE ||
 			type_is_enum(base)) &&
-		   (!OidIsValid(collation) || get_collation_isdeterministic(collation)) &&
-		   key_hasher_create(element, collation) != NULL;
+		   collation_compares_bytes(collation) && key_hasher_create(element, collation) != NULL;
 }
 
 static uint32

@@ -24,6 +24,3 @@ typedef struct TermColumn
  */
 extern TermColumn term_column_describe(Form_pg_attribute attribute, uint32 requested,
 									   List *config_name);
-
-/* If so, it folds case as trigrams do. */
-extern bool default_collation_is_libc(void);

@@ -19,6 +19,7 @@
 #include "utils/timestamp.h"
 
 #include "bridge/wait.h"
+#include "store/as_owner.h"
 #include "store/lifecycle.h"
 #include "stream/config.h"
 #include "stream/targets.h"

@@ -92,7 +92,8 @@ def make_dashboard(page: Page, cluster: Cluster) -> int:
 def draw(page: Page, dashboard: int) -> list[Any]:
     """Opens the dashboard, and returns each chart's query and data, the longest data first."""
     responses: list[Response] = []
-    page.on("response", lambda response: responses.append(response))
+    # Playwright marks its handlers, which a built-in method does not allow.
+    page.on("response", lambda response: responses.append(response))  # noqa: PLW0108
     page.goto(f"/superset/dashboard/{dashboard}/?standalone=1&force=true")
     page.locator(".chart-container canvas").nth(len(CHARTS) - 1).wait_for()
     page.wait_for_timeout(2000)  # the charts' animation

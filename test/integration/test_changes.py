@@ -6,6 +6,7 @@ import psycopg
 import pytest
 
 from harness import wait_until
+from harness.checksums import checksummed
 
 TOTALS = "SELECT count(*), sum(k), sum(v) FROM t"
 SECRET = "zz-erase-this-value"
@@ -175,12 +176,20 @@ def test_standby_and_dump_have_the_deletes(new_cluster):
 
 
 @pytest.mark.parametrize(
-    "damage", ["substr(summary, 1, 9)", "summary || 'x'", "set_byte(summary, 6, 1)", "NULL"]
+    "damage",
+    [
+        lambda rows: checksummed(rows[:9]),
+        lambda rows: checksummed(rows + b"x"),
+        lambda rows: checksummed(rows[:6] + b"\1" + rows[7:]),
+        lambda _: None,
+    ],
 )
 def test_damaged_delta_is_reported(db, damage):
     create(db)
     db.execute("DELETE FROM t WHERE k = 5")
-    db.execute(f"UPDATE {store(db, 'segments')} SET summary = {damage} WHERE deletes_from > 0")
+    listing = store(db, "segments")
+    rows = db.value(f"SELECT summary FROM {listing} WHERE deletes_from > 0")[:-4]
+    db.execute(f"UPDATE {listing} SET summary = %s WHERE deletes_from > 0", [damage(rows)])
     with pytest.raises(psycopg.errors.DataCorrupted, match='olap table "t"'):
         db.execute(TOTALS)
 

@@ -157,12 +157,71 @@ def test_a_damaged_index_is_found_and_built_again(server):
     assert outcomes(db, answers) == db.rows("SELECT * FROM olap.verify('t')") == []
 
 
-def test_a_damaged_cache_file_is_found(server):
-    cluster, _ = server
-    db = cluster.connect("app")
-    db.execute("SELECT olap.warm('t')")
+def damage_largest_cache_file(cluster):
     largest = max(cache_files(cluster), key=os.path.getsize)
     with largest.open("r+b") as file:
         file.seek(largest.stat().st_size // 2)
         file.write(b"!")
+
+
+def test_a_damaged_cache_file_is_found(server):
+    cluster, _ = server
+    db = cluster.connect("app")
+    db.execute("SELECT olap.warm('t')")
+    damage_largest_cache_file(cluster)
     assert "a file of the cache differs" in db.value("SELECT fault FROM olap.verify('t')")
+
+
+@pytest.mark.parametrize(
+    "rewrite", ["OPTIONS (sort_by 'g'); SELECT olap.seal('t')", "ALTER g TYPE int USING g + 0"]
+)
+def test_a_rewrite_does_not_store_the_damage_of_a_cache_file(server, rewrite):
+    cluster, answers = server
+    db = cluster.connect("app")
+    db.execute("SELECT olap.warm('t')")
+    damage_largest_cache_file(cluster)
+    db.execute(f"ALTER FOREIGN TABLE t {rewrite}")
+    assert db.rows("(TABLE t EXCEPT TABLE heap) UNION ALL (TABLE heap EXCEPT TABLE t)") == []
+    assert outcomes(db, answers) == []
+
+
+def test_a_damaged_summary_prunes_nothing(server):
+    cluster, _ = server
+    db = cluster.connect("app")
+    segment = db.value("SELECT min(segment_id) FROM olap.segments")
+    listing = db.value("SELECT relname FROM pg_class WHERE relname ~ '^_olap_.*_segments$'")
+    least_k = 56
+    db.execute(
+        f"UPDATE {listing} SET summary = set_byte(summary, {least_k}, 9) WHERE id = {segment}"
+    )
+    with pytest.raises(psycopg.errors.DataCorrupted, match=f"segment {segment} .* checksum"):
+        db.execute("SELECT count(*) FROM t WHERE k < 5")
+    assert db.column("SELECT segment_id FROM olap.verify('t')") == [segment]
+    assert db.value("SELECT olap.discard_segment('t', %s)", [segment]) == ROWS // 10
+    assert db.value("SELECT count(*) FROM t") == ROWS * 9 // 10
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "summary = set_bit(summary, 64, 1 - get_bit(summary, 64)) WHERE deletes_from = {}",
+        "row_count = row_count - 1 WHERE id = {}",
+    ],
+)
+def test_damaged_deletes_and_counts_are_found_and_discarded(db, damage):
+    db.execute("""
+        CREATE TABLE parent (k int) PARTITION BY RANGE (k);
+        CREATE FOREIGN TABLE t PARTITION OF parent DEFAULT SERVER olap
+            OPTIONS (primary_key 'k', segment_rows '1000', seal_after '100 years');
+        INSERT INTO t SELECT generate_series(1, 2000);
+        DELETE FROM t WHERE k = 5""")
+    segment = db.value("SELECT min(segment_id) FROM olap.segments")
+    listing = db.value("SELECT relname FROM pg_class WHERE relname ~ '^_olap_.*_segments$'")
+    db.execute(f"UPDATE {listing} SET {damage.format(segment)}")
+    for query in ("SELECT count(*) FROM t", "TABLE t", "DELETE FROM t WHERE k < 9"):
+        with pytest.raises(psycopg.errors.DataCorrupted, match=f'segment {segment} of table "t"'):
+            db.execute(query)
+    assert db.column("SELECT segment_id FROM olap.verify('parent')") == [segment]
+    db.execute("SELECT olap.discard_segment('parent', %s)", [segment])
+    db.execute("INSERT INTO t VALUES (7), (1007)")
+    assert db.rows("SELECT count(*), min(k) FROM t") == [(1001, 7)]

@@ -39,3 +39,19 @@ def test_a_deep_expression_is_left_to_postgresql(db, table):
     assert db.value(nested(190)) == db.value(nested(1000)) == 500
     with pytest.raises((psycopg.errors.StatementTooComplex, psycopg.errors.SyntaxError)):
         db.execute(nested(100_000))
+
+
+def test_more_than_64_grouping_keys_are_left_to_postgresql(db, table):
+    def grouped(count):
+        keys = ", ".join(f"k % {n}" for n in range(1, count + 1))
+        return f"SELECT max(k) FROM t WHERE k > 990 GROUP BY {keys} ORDER BY 1"
+
+    assert "aggregate" in db.pushed_down(grouped(64))
+    assert "aggregate" not in db.pushed_down(grouped(65))
+    assert db.column(grouped(64)) == db.column(grouped(65)) == list(range(991, 1001))
+
+
+def test_a_value_of_more_than_256_mb_is_refused(db):
+    db.execute("CREATE FOREIGN TABLE t (s text) SERVER olap")
+    with pytest.raises(psycopg.errors.ProgramLimitExceeded, match="256 MB"):
+        db.execute("INSERT INTO t VALUES (repeat(repeat('x', 1024 * 1024), 257))")

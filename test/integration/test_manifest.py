@@ -6,6 +6,7 @@ import psycopg
 import pytest
 
 from harness import wait_until
+from harness.checksums import checksummed
 
 TOTALS = "SELECT count(*), sum(k) FROM t"
 SEGMENTS = "SELECT segments FROM olap.tables"
@@ -76,13 +77,17 @@ def test_ids_pass_those_of_a_dump_from_a_clock_that_was_ahead(new_cluster):
     db.execute("CREATE FOREIGN TABLE t (k int) SERVER olap")
     listing = db.value("SELECT relname FROM pg_class WHERE relname ~ '^_olap_.*_segments$'")
     ahead = "(extract(epoch FROM now() + '1 day' - '2000-01-01') * 1e6)::bigint"
-    header = "'\\xffffffffffffffffffffffffffffffff'"
-    db.execute(f"INSERT INTO {listing} (id, floor, summary) VALUES ({ahead}, {ahead}, {header})")
+    header = checksummed(b"\xff" * 16)
+    db.execute(
+        f"INSERT INTO {listing} (id, floor, summary) VALUES ({ahead}, {ahead}, %s)", [header]
+    )
     db.execute("ALTER FOREIGN TABLE t OPTIONS (sort_by 'k'); INSERT INTO t VALUES (7)")
     assert db.rows(TOTALS) == [(1, 7)]
 
 
-@pytest.mark.parametrize("damage", ["summary = summary || summary", "floor = id + 1"])
+@pytest.mark.parametrize(
+    "damage", ["summary = summary || summary", "floor = id + 1", "summary = substr(summary, 17)"]
+)
 def test_a_damaged_manifest_is_reported(db, listing, damage):
     insert_and_await_manifest(db, listing)
     db.execute(f"UPDATE {listing} SET {damage} WHERE floor > 0")

@@ -1,7 +1,7 @@
 """A role learns nothing of what it may not read, and an owner gains nothing from the workers."""
 
 import pytest
-from psycopg.errors import InsufficientPrivilege, WrongObjectType
+from psycopg.errors import FeatureNotSupported, InsufficientPrivilege, WrongObjectType
 
 from harness import wait_until
 from kafka.streams import count_once, events
@@ -142,3 +142,48 @@ def test_a_stream_ends_when_its_owner_loses_the_server(db, connect, broker, role
     assert db.value("SELECT count(*) FROM t") == 0
     with pytest.raises(InsufficientPrivilege):
         connect(role).execute("SELECT olap.seek_stream('t', 'latest')")
+
+
+def test_a_grant_on_all_tables_shows_no_rejected_message(db, connect, role, secrets):
+    db.execute(f"GRANT SELECT ON ALL TABLES IN SCHEMA public TO {role}")
+    stores = db.column("SELECT relname FROM pg_class WHERE relname ~ '_(rejected|offsets)$'")
+    assert len(stores) == 2
+    for store in stores:
+        with pytest.raises(InsufficientPrivilege):
+            connect(role).execute(f"TABLE {store}")
+    db.execute(f"GRANT pg_read_all_data TO {role}")
+    assert all(connect(role).rows(f"TABLE {store}") for store in stores)
+
+
+def test_nothing_counts_the_rows_that_a_policy_hides(db, connect, role):
+    db.execute(f"""
+        CREATE TABLE parent (tenant int, n int) PARTITION BY LIST (tenant);
+        CREATE FOREIGN TABLE t PARTITION OF parent DEFAULT SERVER olap;
+        INSERT INTO parent SELECT i % 2, i FROM generate_series(1, 100) AS i;
+        ALTER TABLE parent ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY own ON parent USING (tenant = 1);
+        GRANT SELECT ON parent TO {role}""")
+    reader = connect(role)
+    explain = "EXPLAIN ANALYZE SELECT count(*) FROM parent WHERE n = 2"
+    assert "Segments" in str(db.column(explain))
+    assert "Segments" not in str(reader.column(explain))
+    for call in ("verify", "warm"):
+        with pytest.raises(InsufficientPrivilege):
+            reader.execute(f"SELECT olap.{call}('parent')")
+
+
+def test_nothing_counts_the_rows_that_a_barrier_hides(db, connect, role):
+    db.execute(f"""
+        CREATE FOREIGN TABLE t (tenant int, n int) SERVER olap;
+        INSERT INTO t SELECT i % 2, i FROM generate_series(1, 100) AS i;
+        CREATE VIEW own WITH (security_barrier) AS SELECT * FROM t WHERE tenant = 1;
+        GRANT SELECT ON own TO {role}""")
+    for query in ("SELECT * FROM own WHERE n = 2", "SELECT count(*) FROM own WHERE n = 2"):
+        plan = str(connect(role).column(f"EXPLAIN ANALYZE {query}"))
+        assert "Foreign Scan" in plan
+        assert "Segments" not in plan
+
+
+def test_the_server_that_all_may_use_takes_no_brokers(db):
+    with pytest.raises(FeatureNotSupported, match="takes no options"):
+        db.execute("ALTER SERVER olap OPTIONS (brokers 'unused')")

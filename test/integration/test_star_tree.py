@@ -217,3 +217,18 @@ def test_a_tree_that_outgrows_its_limits_is_skipped(db):
     db.execute(f"ALTER FOREIGN TABLE t OPTIONS (SET star_tree '{tree}')")
     db.execute("SET olap.query_memory = '1MB'; SELECT olap.compact('t')")
     assert "olap.query_memory" in db.value("SELECT reason FROM olap.star_trees")
+
+
+def test_a_tree_serves_only_the_meaning_that_its_zone_abbreviation_had(db):
+    day = "(ts AT TIME ZONE 'EST')::date"
+    db.execute(f"""
+        CREATE TABLE heap AS SELECT timestamptz '2024-01-01 UTC' + i * interval '1 min' AS ts
+            FROM generate_series(1, 20000) AS i;
+        CREATE FOREIGN TABLE zoned (ts timestamptz) SERVER olap
+            OPTIONS (star_tree $$SELECT count(*) GROUP BY {day}$$);
+        INSERT INTO zoned TABLE heap;
+        SELECT olap.seal('zoned')""")
+    query = f"SELECT {day}, count(*) FROM {{}} GROUP BY 1 ORDER BY 1"
+    for abbreviations in ("Default", "Australia"):
+        db.set("timezone_abbreviations", abbreviations)
+        assert db.rows(query.format("zoned")) == db.rows(query.format("heap"))

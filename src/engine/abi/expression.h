@@ -30,6 +30,7 @@ typedef enum OlapExprKind {
 } OlapExprKind;
 
 // Each is PostgreSQL's function or operator of that name. Arguments in capitals are constants.
+// The engine tells the groups apart by their order.
 typedef enum OlapFunction {
   // Of two integers, two floats or two numerics; the first two also of a date, and days or a date.
   OLAP_ADD,

@@ -32,6 +32,7 @@ typedef enum OlapRequestKind {
   OLAP_REQUEST_ROW_SOURCES,       // OlapBytes: where a merge found the last segment's rows
   OLAP_REQUEST_EVALUATE,          // OlapEvaluate
   OLAP_REQUEST_TERMS,             // OlapExtractTerms
+  OLAP_REQUEST_KEY,               // OlapKeyRequest
   OLAP_REQUEST_ROWS,              // OlapRows
   OLAP_REQUEST_SIDE_ROWS,         // OlapSideRows
 } OlapRequestKind;

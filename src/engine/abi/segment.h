@@ -4,10 +4,11 @@
 #include "engine/abi/job.h"
 #include "engine/abi/star_tree.h"
 
+// Segments store these numbers: never change one.
 typedef enum OlapEncoding {
-  OLAP_ENCODING_AUTO,
-  OLAP_ENCODING_DICTIONARY,
-  OLAP_ENCODING_RAW,
+  OLAP_ENCODING_AUTO = 0,
+  OLAP_ENCODING_DICTIONARY = 1,
+  OLAP_ENCODING_RAW = 2,
 } OlapEncoding;
 
 // Segments store these numbers: never change one.
@@ -110,6 +111,10 @@ OLAP_API OlapJob* olap_writer_flush(OlapWriter* writer, bool seal, OlapError* er
 // A job that writes the rows of `segments`, in the table's present columns, as new segments.
 OLAP_API OlapJob* olap_merge_start(const OlapTable* table, const OlapSegment* segments,
                                    int segment_count, bool seal, OlapError* error);
+
+// Too slow for each query. Pass an empty summary in place of one that fails: its segment then
+// raises the error for damage.
+OLAP_API bool olap_summary_is_intact(OlapBytes summary, int64_t row_count);
 
 // False for a segment that is open, or was sealed with another order, encoding, indexes or
 // star-trees.

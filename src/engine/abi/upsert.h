@@ -44,7 +44,6 @@ typedef enum OlapKeyRequestKind {
   OLAP_KEY_ADD_TOMBSTONE,   // `hash` and `values`
 } OlapKeyRequestKind;
 
-// The jobs below evaluate no expression: this is the body of their OLAP_REQUEST_EVALUATE.
 typedef struct OlapKeyRequest {
   OlapKeyRequestKind kind;
   const OlapValue* values;

@@ -55,8 +55,11 @@ typedef struct OlapBytes {
   size_t size;
 } OlapBytes;
 
+enum { OLAP_COMPARE_NO_MEMORY = INT32_MIN };
+
 // A text order other than byte order. `compare` is called from any thread, so it may use the C
-// library and ICU but nothing of PostgreSQL. It returns 0 only for equal bytes.
+// library and ICU but nothing of PostgreSQL. It returns 0 only for equal bytes, and
+// OLAP_COMPARE_NO_MEMORY if it cannot tell.
 typedef struct OlapCollation {
   int (*compare)(const void* state, OlapBytes left, OlapBytes right);
   const void* state;

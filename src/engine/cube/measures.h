@@ -31,7 +31,7 @@ class Measures {
   };
 
   void add(const OlapMeasure& measure, const ExpressionPtr& argument, StateBuilder& states);
-  // False if the measure need not be stored.
+  // Empty if the measure need not be stored.
   [[nodiscard]] Part encode(const Entry& entry, const int64_t* states, uint32_t count) const;
 
   const SegmentColumns& segment_;

@@ -143,6 +143,11 @@ Field ConnectReader::read(const Field& field, const ConnectType& type,
                           const FieldConverter& converter) {
   if (field.kind == Field::kArray && converter.is_array()) {
     const JsonNode array = json_->read_tree(field.json);
+    // Among objects only decimals have a spelling of Connect's own.
+    const auto is_object = [](const JsonNode& element) { return element.is(Field::kObject); };
+    if (!converter.is_number() && std::ranges::any_of(array.children, is_object)) {
+      return field;
+    }
     if (converter.is_number() && holds_marker_bytes(array, type, converter)) {
       return {.kind = Field::kUnchanged, .text = {}, .json = {}};
     }

@@ -84,7 +84,8 @@ std::string_view trim_line_ends(std::string_view line) {
   return line.substr(0, line.find_last_not_of("\r\n") + 1);
 }
 
-// Only saves time or improves a reason: a string would give the same value.
+// Digits for a time are a count since 1970, as a JSON number is, unless they can be YYYYMMDD. The
+// other kinds only save time.
 Field::Kind kind_for(std::string_view text, const FieldConverter& converter) {
   const OlapType type = converter.column().type;
   if (type == OLAP_BOOL && (text == "t" || text == "f" || text == "true" || text == "false")) {

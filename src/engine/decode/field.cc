@@ -5,6 +5,7 @@
 #include <limits>
 #include <optional>
 
+#include "engine/decode/logical_type.h"
 #include "engine/decode/number_text.h"
 #include "engine/decode/time_text.h"
 #include "engine/values/shape.h"
@@ -27,13 +28,6 @@ OlapValue integer_value(int64_t integer) {
   OlapValue value = value_of_kind(OLAP_VALUE_INTEGER);
   value.integer = integer;
   return value;
-}
-
-template <typename T>
-bool read_whole(std::string_view text, T& value) {
-  const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value);
-  return result.ec == std::errc() && result.ptr == end;
 }
 
 template <typename T>
@@ -244,7 +238,7 @@ void FieldConverter::write_element(const Field& field, std::string& literal) con
     if (const OlapValue value = to_time(field); value.kind == OLAP_VALUE_INTEGER) {
       const int64_t time = value.integer * (column_.type == OLAP_DATE ? kMicrosPerDay : 1);
       if (time >= kFirstIsoTime && time <= kLastIsoTime) {
-        write_quoted(write_iso_time(time), literal);
+        write_quoted(time_text({TimeEncoding::kInstant, 6}, time - kUnixEpoch), literal);
         return;
       }
     }

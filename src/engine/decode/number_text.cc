@@ -59,9 +59,7 @@ std::optional<NumberText> NumberText::parse(std::string_view text) {
 
 std::optional<int64_t> parse_integer(std::string_view text) {
   int64_t value = 0;
-  const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value);
-  return result.ec == std::errc() && result.ptr == end ? std::optional(value) : std::nullopt;
+  return read_whole(text, value) ? std::optional(value) : std::nullopt;
 }
 
 std::optional<Scaled> scale_number(const NumberText& number, int scale) {

@@ -1,6 +1,7 @@
 // Numbers as JSON spells them, read exactly.
 #pragma once
 
+#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -33,5 +34,13 @@ struct Scaled {
 
 // The number times 10^scale. Nothing if that has more than 30 digits.
 std::optional<Scaled> scale_number(const NumberText& number, int scale);
+
+// False unless all of the text is one number that fits.
+template <typename T>
+bool read_whole(std::string_view text, T& value) {
+  const char* end = text.data() + text.size();
+  const auto result = std::from_chars(text.data(), end, value);
+  return result.ec == std::errc() && result.ptr == end;
+}
 
 }  // namespace olap

@@ -47,14 +47,15 @@ class Registry : public std::enable_shared_from_this<Registry> {
     const auto held = lock();
     const Clock::time_point now = Clock::now();
     forget_unused(now);
-    SharedEntry& entry = entries_[id];
-    if (!entry) {
-      entry = std::make_shared<Entry>();
-      entry->id = id;
-      entry->first_wanted = now;
-      queue_.push_front(entry);
+    if (!entries_.contains(id)) {
+      const auto made = std::make_shared<Entry>();
+      made->id = id;
+      made->first_wanted = now;
+      queue_.push_front(made);
+      entries_.emplace(id, made);
       queued_.notify_one();
     }
+    const SharedEntry& entry = entries_.at(id);
     entry->last_wanted = now;
     if (!queue_.empty() && !fetching_) {
       fetching_ = start_on_pool_thread([self = shared_from_this()] { self->fetch_all(); });
@@ -100,7 +101,8 @@ class Registry : public std::enable_shared_from_this<Registry> {
       }
       OlapError error;
       if (!guarded(&error, [&] { fetch(entry, held); })) {
-        entries_.erase(entry->id);  // out of memory
+        entry->failure = "out of memory";  // short enough to need none
+        entries_.erase(entry->id);
       }
     }
     fetching_ = false;

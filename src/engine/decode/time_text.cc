@@ -114,18 +114,4 @@ std::optional<IsoTime> parse_iso_time(std::string_view text) {
   return reader.read_all() ? std::optional(time) : std::nullopt;
 }
 
-std::string write_iso_time(int64_t time) {
-  const chrono::sys_time<chrono::microseconds> point{chrono::microseconds(time - kUnixEpoch)};
-  const chrono::sys_days day = chrono::floor<chrono::days>(point);
-  const chrono::year_month_day date(day);
-  const chrono::hh_mm_ss clock(point - day);
-  char text[80];
-  std::snprintf(
-      text, sizeof text, "%04d-%02u-%02uT%02d:%02d:%02d.%06dZ", static_cast<int>(date.year()),
-      static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
-      static_cast<int>(clock.hours().count()), static_cast<int>(clock.minutes().count()),
-      static_cast<int>(clock.seconds().count()), static_cast<int>(clock.subseconds().count()));
-  return text;
-}
-
 }  // namespace olap

@@ -6,11 +6,10 @@
 #include <string>
 #include <string_view>
 
+#include "engine/values/time_units.h"
+
 namespace olap {
 
-inline constexpr int64_t kMicrosPerSecond = 1'000'000;
-inline constexpr int64_t kMicrosPerDay = 86'400 * kMicrosPerSecond;
-inline constexpr int64_t kUnixEpoch = -10'957 * kMicrosPerDay;
 // The years 1 to 9999.
 inline constexpr int64_t kFirstIsoTime = -730'119 * kMicrosPerDay;
 inline constexpr int64_t kLastIsoTime = 2'921'940 * kMicrosPerDay - 1;
@@ -23,8 +22,5 @@ struct IsoTime {
 // Reads YYYY-MM-DD[(T| )HH:MM:SS[.F][Z|(+|-)HH[[:]MM]]]. Nothing for any other text, which
 // PostgreSQL may still understand.
 std::optional<IsoTime> parse_iso_time(std::string_view text);
-
-// For a time from kFirstIsoTime to kLastIsoTime, in UTC.
-std::string write_iso_time(int64_t time);
 
 }  // namespace olap

@@ -17,9 +17,7 @@ EqualRun equal_multiples(const OlapValue& constant, int scale) {
     const Int128 word = Int128{constant.integer} * power_of_ten(scale - constant.scale);
     return {word, word};
   }
-  const Decimal number = constant.kind == OLAP_VALUE_DECIMAL
-                             ? Decimal(constant.integer, constant.scale)
-                             : Decimal::parse(bytes_of(constant));
+  const Decimal number = Decimal::of(constant);
   const auto word = [&number](const Decimal& rounded) -> Int128 {
     if (const std::optional<ScaledInteger> scaled = rounded.to_scaled()) {
       return scaled->unscaled;

@@ -7,7 +7,6 @@
 namespace olap {
 
 [[noreturn]] void throw_out_of_range(OlapType integer_type);
-[[noreturn]] void throw_division_by_zero();
 
 // The node's integers as values of an integer type, or that type's error. They lie in `interval`.
 NodePtr make_checked(OlapType type, Interval interval, const NodePtr& integers);

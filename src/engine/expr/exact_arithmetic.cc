@@ -214,10 +214,6 @@ void throw_out_of_range(OlapType integer_type) {
               std::string(integer_type == OLAP_INT16 ? "smallint" : name) + " out of range");
 }
 
-void throw_division_by_zero() {
-  throw Error(sqlstate::kDivisionByZero, "division by zero");
-}
-
 NodePtr make_checked(OlapType type, Interval interval, const NodePtr& integers) {
   const WordRange limits = widest_shape(type).range;
   const bool may_fail = !interval.fits(limits);

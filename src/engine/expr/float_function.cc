@@ -40,7 +40,7 @@ void check(OlapFunction function, double left, double right, double result) {
     throw_division_by_zero();
   }
   if (std::isinf(result) && !std::isinf(left) && !std::isinf(right)) {
-    throw Error(sqlstate::kOutOfRange, "value out of range: overflow");
+    throw_float_overflow();
   }
   const bool scales =
       (function == OLAP_MULTIPLY && right != 0) || (function == OLAP_DIVIDE && !std::isinf(right));

@@ -4,12 +4,13 @@
 #include <numeric>
 
 #include "engine/runtime/job.h"
+#include "engine/values/time_units.h"
 
 namespace olap {
 namespace {
 
 // Two offsets of a zone differ by less than this.
-constexpr int64_t kOffsetSpread = int64_t{2} * 86'400'000'000;
+constexpr int64_t kOffsetSpread = 2 * kMicrosPerDay;
 // With more periods than this in a batch, a search for each row beats a pass for each period.
 constexpr ptrdiff_t kMaxPasses = 48;
 

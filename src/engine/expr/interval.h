@@ -17,7 +17,7 @@ struct Interval {
 
   // Of a shape's integers, or its numerics times 10^scale. Never empty.
   static Interval of(const Shape& shape) {
-    const int shift = shape.form == Form::kMixedDecimal ? kDisplayScaleBits : 0;
+    const int shift = scale_shift(shape);
     return shape.range.empty() ? Interval{0, 0}
                                : Interval{shape.range.min >> shift, shape.range.max >> shift};
   }

@@ -15,11 +15,6 @@ namespace {
 // PostgreSQL's versions differ in how they cap more digits than this.
 constexpr int64_t kMaxRoundingDigits = 1000;
 
-Decimal to_decimal(const OlapValue& value) {
-  return value.kind == OLAP_VALUE_DECIMAL ? Decimal(value.integer, value.scale)
-                                          : Decimal::parse(bytes_of(value));
-}
-
 Decimal apply_unary(OlapFunction function, const Decimal& operand, int digits) {
   switch (function) {
     case OLAP_NEGATE:
@@ -83,7 +78,7 @@ std::string_view binary_text(OlapFunction function, const OlapValue& left, const
       return arena.copy({text.data(), size});
     }
   }
-  return arena.copy(apply_binary(function, to_decimal(left), to_decimal(right)).to_string());
+  return arena.copy(apply_binary(function, Decimal::of(left), Decimal::of(right)).to_string());
 }
 
 // The text that compute(row) gives for each row that is not NULL.
@@ -130,7 +125,7 @@ NodePtr make_numeric_function(const FunctionCall& call) {
                      {call.arguments[0]}, [=](const Operands& in) {
                        const OlapValue* values = in.tuples(&in.first, {&shape, 1});
                        return texts(in, [&](uint32_t row) {
-                         const Decimal result = apply_unary(function, to_decimal(values[row]),
+                         const Decimal result = apply_unary(function, Decimal::of(values[row]),
                                                             static_cast<int>(digits));
                          return in.arena().copy(result.to_string());
                        });

@@ -2,12 +2,12 @@
 #include "engine/expr/exact.h"
 #include "engine/expr/functions.h"
 #include "engine/expr/host_function.h"
+#include "engine/values/time_units.h"
 
 namespace olap {
 namespace {
 
-constexpr int64_t kDay = 86'400'000'000;
-constexpr int64_t kYear = 365 * kDay;
+constexpr int64_t kYear = 365 * kMicrosPerDay;
 // Well inside the range of timestamps; PostgreSQL itself deals with its ends and the infinities.
 constexpr WordRange kOrdinaryTimes{-6'000 * kYear, 200'000 * kYear};
 
@@ -36,11 +36,11 @@ NodePtr make_addition(const FunctionCall& call) {
 }
 
 NodePtr make_epoch(const FunctionCall& call) {
-  constexpr OlapValue kUnixEpoch{
-      .integer = -946'684'800'000'000, .size = 0, .kind = OLAP_VALUE_INTEGER, .scale = 0};
+  constexpr OlapValue kUnixOrigin{
+      .integer = kUnixEpoch, .size = 0, .kind = OLAP_VALUE_INTEGER, .scale = 0};
   constexpr int kScale = 6;
   const NodePtr origin =
-      call.arguments.size() > 1 ? call.arguments[1] : make_constant(OLAP_TIMESTAMP, kUnixEpoch);
+      call.arguments.size() > 1 ? call.arguments[1] : make_constant(OLAP_TIMESTAMP, kUnixOrigin);
   const Interval times = Interval::of(call.shape(0));
   const Interval origins = Interval::of(origin->shape());
   if (!times.fits(kOrdinaryTimes) || !origins.fits(kOrdinaryTimes)) {
@@ -55,7 +55,8 @@ NodePtr make_epoch(const FunctionCall& call) {
 }
 
 NodePtr make_date_arithmetic(const FunctionCall& call) {
-  constexpr WordRange kOrdinaryDates{kOrdinaryTimes.min / kDay, kOrdinaryTimes.max / kDay};
+  constexpr WordRange kOrdinaryDates{kOrdinaryTimes.min / kMicrosPerDay,
+                                     kOrdinaryTimes.max / kMicrosPerDay};
   const Interval left = Interval::of(call.shape(0));
   const Interval right = Interval::of(call.shape(1));
   const bool adds = call.expr.function == OLAP_ADD;

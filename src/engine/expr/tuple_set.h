@@ -10,19 +10,6 @@
 
 namespace olap {
 
-// True if nothing tells the two apart: 1.0 is not 1.00, and 0 is not -0.
-inline bool identical(const OlapValue& left, const OlapValue& right) {
-  if (left.kind != right.kind) {
-    return false;
-  }
-  if (left.kind == OLAP_VALUE_BYTES) {
-    return bytes_of(left) == bytes_of(right);
-  }
-  return left.kind == OLAP_VALUE_NULL ||
-         (left.integer == right.integer &&
-          (left.kind != OLAP_VALUE_DECIMAL || left.scale == right.scale));
-}
-
 // Each tuple has `width` values that identify it, then `extra` that are merely kept.
 class TupleSet {
  public:

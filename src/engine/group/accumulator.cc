@@ -20,7 +20,7 @@ States States::subset(Positions positions, Arena& arena) const {
 
 const uint32_t* adjacent_offsets(uint32_t count, uint32_t stride, Arena& arena) {
   auto* offsets = arena.allocate<uint32_t>(count);
-  kernels::count_in_steps(count, stride, offsets);
+  group_kernels::count_in_steps(count, stride, offsets);
   return offsets;
 }
 
@@ -30,8 +30,8 @@ const uint32_t* single_group_offsets() {
 }
 
 uint32_t extreme_code(Batch& batch, int column, bool greatest) {
-  return greatest ? kernels::greatest_code(batch.codes(column), batch.size())
-                  : kernels::least_nonzero_code(batch.codes(column), batch.size());
+  return greatest ? group_kernels::greatest_code(batch.codes(column), batch.size())
+                  : group_kernels::least_nonzero_code(batch.codes(column), batch.size());
 }
 
 }  // namespace olap

@@ -8,6 +8,7 @@
 #include "engine/group/percentile.h"
 #include "engine/group/word_accumulators.h"
 #include "engine/numeric/statistics.h"
+#include "engine/runtime/error.h"
 #include "engine/runtime/job.h"
 #include "engine/sketch/sketch.h"
 

@@ -24,11 +24,7 @@ constexpr uint64_t kFewGroups = 16384;
 
 // An array holds only the keys' numbers, so its groups may take far more room once they are packed.
 uint32_t groups_to_pack_at_once(std::span<const Shape> keys) {
-  size_t bytes = 1;
-  for (const Shape& key : keys) {
-    bytes += may_be_long(key) && key.max_length != kUnknownLength ? key.max_length : 0;
-  }
-  return std::clamp<size_t>(kMostBatchBytes / bytes, 1, kBatchRows);
+  return std::clamp<size_t>(kMostBatchBytes / (long_bytes(keys) + 1), 1, kBatchRows);
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ States ArrayTable::find(Batch& batch) {
   uint32_t weight = stride_;
   for (const auto& coding : codings_) {
     const bool first = &coding == codings_.data();
-    kernels::place_digits(coding->encode(batch), rows, weight, !first, offsets);
+    group_kernels::place_digits(coding->encode(batch), rows, weight, !first, offsets);
     weight *= coding->size();
   }
   if (marks_rows_) {

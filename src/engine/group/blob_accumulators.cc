@@ -121,8 +121,7 @@ class DecimalSum final : public BlobAccumulator {
     if (input_.form == Form::kBytes) {
       return Decimal::parse(values.bytes()[row]);
     }
-    const OlapValue value = word_value(input_, values.words()[row]);
-    return Decimal(value.integer, value.scale);
+    return Decimal::of(word_value(input_, values.words()[row]));
   }
 
   static void add_to(int64_t& state, const Decimal& addend, Arena& blobs) {

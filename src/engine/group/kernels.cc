@@ -14,7 +14,7 @@
 #include "engine/values/compress-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace olap::kernels::HWY_NAMESPACE {
+namespace olap::group_kernels::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -158,11 +158,11 @@ void count_in_steps(uint32_t size, uint32_t step, uint32_t* numbers) {
   }
 }
 
-}  // namespace olap::kernels::HWY_NAMESPACE
+}  // namespace olap::group_kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace olap::kernels {
+namespace olap::group_kernels {
 
 HWY_EXPORT(sum_codes);
 HWY_EXPORT(count_nonzero_codes);
@@ -226,5 +226,5 @@ void count_in_steps(uint32_t size, uint32_t step, uint32_t* numbers) {
   HWY_DYNAMIC_DISPATCH(count_in_steps)(size, step, numbers);
 }
 
-}  // namespace olap::kernels
+}  // namespace olap::group_kernels
 #endif

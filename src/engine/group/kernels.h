@@ -6,7 +6,7 @@
 
 #include "engine/values/shape.h"
 
-namespace olap::kernels {
+namespace olap::group_kernels {
 
 // No code is above `max_code`.
 uint64_t sum_codes(const uint32_t* codes, size_t size, uint32_t max_code);
@@ -34,4 +34,4 @@ size_t count_below(const int64_t* words, size_t size, int64_t bound);
 // Returns how many it copied. May read and write kSimdPadding bytes too far.
 size_t copy_within(const int64_t* words, size_t size, WordRange range, int64_t* out);
 
-}  // namespace olap::kernels
+}  // namespace olap::group_kernels

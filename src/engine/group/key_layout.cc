@@ -17,18 +17,9 @@ namespace {
 // Longer strings are blobs. At this length a blob's pointer, header and hash take as much room.
 constexpr uint32_t kMaxInlineBytes = 32;
 constexpr uint64_t kHashSeed = 0x243f6a8885a308d3;
-constexpr int64_t kNegativeZeroWord = -1;
 
 bool is_blob(const Shape& shape) {
   return shape.form == Form::kBytes && shape.max_length > kMaxInlineBytes;
-}
-
-// The word that stands for all words of equal value.
-int64_t canonical_word(Form form, int64_t word) {
-  if (form == Form::kMixedDecimal) {
-    return word >> kDisplayScaleBits;
-  }
-  return form == Form::kFloat && word == kNegativeZeroWord ? 0 : word;
 }
 
 template <typename T>

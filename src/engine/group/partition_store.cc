@@ -148,7 +148,7 @@ void PartitionStore::visit_block(Block block, uint32_t* offsets, const Visit& vi
     uint32_t count = 0;
     if (blob_words_.empty()) {
       count = std::min<size_t>(kBatchRows, (block.words - at) / stride);
-      kernels::count_in_steps(count, stride, offsets);
+      group_kernels::count_in_steps(count, stride, offsets);
       at += count * stride;
     }
     for (; count < kBatchRows && at < block.words; ++count) {

@@ -33,8 +33,8 @@ struct Words {
     }
     const WordRange window{low.value_or(WordRange{}.min), high.value_or(WordRange{}.max)};
     kept.resize(size + kSimdPadding / sizeof(int64_t));
-    within = {kept.data(), kernels::copy_within(words, size, window, kept.data())};
-    return static_cast<int64_t>(kernels::count_below(words, size, window.min));
+    within = {kept.data(), group_kernels::copy_within(words, size, window, kept.data())};
+    return static_cast<int64_t>(group_kernels::count_below(words, size, window.min));
   }
 
   std::vector<int64_t> kept{};

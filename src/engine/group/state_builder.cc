@@ -15,7 +15,7 @@ WordRange addend_range(const Shape& shape) {
   if (shape.range.empty()) {
     return {0, 0};
   }
-  const int shift = shape.form == Form::kMixedDecimal ? kDisplayScaleBits : 0;
+  const int shift = scale_shift(shape);
   return {std::min<int64_t>(shape.range.min >> shift, 0),
           std::max<int64_t>(shape.range.max >> shift, 0)};
 }
@@ -56,7 +56,7 @@ uint32_t StateBuilder::require_value_count(const AggregateInput& input) {
 }
 
 WordRange StateBuilder::sum_range(const Shape& shape) const {
-  const int shift = shape.form == Form::kMixedDecimal ? kDisplayScaleBits : 0;
+  const int shift = scale_shift(shape);
   const WordRange addends = addend_range(shape);
   const Int128 min = Int128{addends.min} * max_rows();
   const Int128 max = Int128{addends.max} * max_rows();

@@ -29,7 +29,7 @@ void merge_by_adding(const States& into, const States& from) {
 
 size_t count_values(Batch& batch, int column) {
   return batch.code_book(column)->shape.nullable
-             ? kernels::count_nonzero_codes(batch.codes(column), batch.size())
+             ? group_kernels::count_nonzero_codes(batch.codes(column), batch.size())
              : batch.size();
 }
 
@@ -64,8 +64,8 @@ class Sum final : public Accumulator {
     const int64_t* words = values.words();
     const int shift = scale_shift(input_);
     if (is_single(groups)) {
-      add_total(groups.base, wide_ ? kernels::sum_words_wide(words, groups.size, shift)
-                                   : kernels::sum_words(words, groups.size, shift));
+      add_total(groups.base, wide_ ? group_kernels::sum_words_wide(words, groups.size, shift)
+                                   : group_kernels::sum_words(words, groups.size, shift));
     } else if (wide_) {
       for_each_state(groups,
                      [=](int64_t* state, uint32_t row) { add_wide(state, words[row] >> shift); });
@@ -95,8 +95,8 @@ class Sum final : public Accumulator {
     const std::optional<uint64_t> known = batch.sum_of_codes(column);
     const Int128 count = known ? batch.size() : count_values(batch, column);
     const Int128 codes = known ? *known
-                               : kernels::sum_codes(batch.codes(column), batch.size(),
-                                                    static_cast<uint32_t>(book->max_code));
+                               : group_kernels::sum_codes(batch.codes(column), batch.size(),
+                                                          static_cast<uint32_t>(book->max_code));
     add_total(group.base, count * book->base + (codes - count) * book->step);
     return true;
   }
@@ -143,7 +143,7 @@ class Greatest final : public Accumulator {
   void add(const States& groups, const Vector& values, Arena& scratch) const override {
     const int64_t* words = to_words(values, input_, groups.size, scratch);
     if (is_single(groups)) {
-      raise(groups.base, kernels::greatest_word(words, groups.size, mask_, flip_));
+      raise(groups.base, group_kernels::greatest_word(words, groups.size, mask_, flip_));
     } else {
       for_each_state(groups, [words, mask = mask_, flip = flip_](int64_t* state, uint32_t row) {
         raise(state, (words[row] & mask) ^ flip);
@@ -199,7 +199,7 @@ class FloatSum final : public Accumulator {
   void add(const States& groups, const Vector& values, Arena& /*scratch*/) const override {
     const double* floats = values.floats();
     if (is_single(groups)) {
-      if (const double sum = kernels::sum_floats(floats, groups.size); std::isfinite(sum)) {
+      if (const double sum = group_kernels::sum_floats(floats, groups.size); std::isfinite(sum)) {
         add_to(groups.base, sum);
         return;
       }
@@ -318,10 +318,6 @@ AccumulatorPtr make_float_sum(bool may_overflow) {
 
 AccumulatorPtr make_moments() {
   return std::make_unique<FloatMoments>();
-}
-
-void throw_float_overflow() {
-  throw Error(sqlstate::kOutOfRange, "value out of range: overflow");
 }
 
 }  // namespace olap

@@ -29,11 +29,6 @@ inline void add_wide(int64_t* state, Int128 addend) {
   std::memcpy(state, &sum, sizeof sum);
 }
 
-// What a word is shifted by, to be the number that a sum adds.
-inline int scale_shift(const Shape& shape) {
-  return shape.form == Form::kMixedDecimal ? kDisplayScaleBits : 0;
-}
-
 // The state is the word XOR this, which makes the wanted word the greatest unsigned number.
 inline uint64_t extreme_flip(bool greatest) {
   constexpr uint64_t kSignBit = uint64_t{1} << 63;
@@ -66,7 +61,5 @@ inline Moments read_moments(const int64_t* state) {
   return {std::bit_cast<double>(state[0]), std::bit_cast<double>(state[1]),
           std::bit_cast<double>(state[2])};
 }
-
-[[noreturn]] void throw_float_overflow();
 
 }  // namespace olap

@@ -57,8 +57,7 @@ std::string write_bloom(std::span<const uint64_t> codes, const CodeBook& book) {
     for (const uint64_t code :
          codes.subspan(first, std::min<size_t>(kBlockRows, codes.size() - first))) {
       if (code != kNullCode && code != previous) {
-        const uint64_t hash = book.kind == CodeBook::Kind::kBytes ? bloom_hash(book.bytes(code))
-                                                                  : bloom_hash(book.word(code));
+        const uint64_t hash = bloom_hash(book, code);
         for_each_slot(hash, header.slots, [&](size_t slot) { slots[slot] |= zone; });
         previous = code;
       }

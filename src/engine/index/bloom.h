@@ -21,6 +21,10 @@ namespace olap {
 // shape that the column has in that segment. Stored filters depend on these: never change them.
 uint64_t bloom_hash(int64_t word);
 uint64_t bloom_hash(std::string_view bytes);
+inline uint64_t bloom_hash(const CodeBook& book, uint64_t code) {
+  return book.kind == CodeBook::Kind::kBytes ? bloom_hash(book.bytes(code))
+                                             : bloom_hash(book.word(code));
+}
 
 std::string write_bloom(std::span<const uint64_t> codes, const CodeBook& book);
 

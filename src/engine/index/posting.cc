@@ -10,6 +10,7 @@
 #include <new>
 
 #include "engine/index/row_mask.h"
+#include "engine/runtime/raw_bytes.h"
 #include "engine/segment/part.h"
 
 namespace olap {
@@ -24,13 +25,6 @@ constexpr size_t kBitmapBytes = kContainerRows / 8;
 constexpr size_t kContainerHeaderBytes = 8;
 
 constexpr const char* kMalformed = "an index has a malformed bitmap";
-
-template <typename T>
-T element(const char* array, size_t index) {
-  T value;
-  std::memcpy(&value, array + (index * sizeof(T)), sizeof(T));
-  return value;
-}
 
 // The first index below `size` whose value is not less than `wanted`, or `size`.
 template <typename ValueAt>
@@ -98,7 +92,7 @@ class Posting::Container {
     if (kind_ == Kind::kBitmap) {
       const uint32_t words = mask_words(window.size());
       for (uint32_t i = 0; i < words; ++i) {
-        mask[i] |= element<uint64_t>(data_, (window.begin / kWordRows) + i);
+        mask[i] |= item_at<uint64_t>(data_, (window.begin / kWordRows) + i);
       }
     } else if (kind_ == Kind::kArray) {
       const uint32_t size = size_;
@@ -137,7 +131,7 @@ class Posting::Container {
       out.resize(out.size() + (last - first));
       uint32_t* next = out.data() + out.size() - (last - first);
       for (size_t i = first; i < last; ++i) {
-        *next++ = base + element<uint16_t>(data_, i);
+        *next++ = base + item_at<uint16_t>(data_, i);
       }
       return;
     }
@@ -152,7 +146,7 @@ class Posting::Container {
   }
 
  private:
-  [[nodiscard]] uint32_t number(uint32_t index) const { return element<uint16_t>(data_, index); }
+  [[nodiscard]] uint32_t number(uint32_t index) const { return item_at<uint16_t>(data_, index); }
   [[nodiscard]] RowRange run(uint32_t index) const {
     return {number(2 * index), number(2 * index) + number((2 * index) + 1) + 1};
   }
@@ -167,7 +161,7 @@ class Posting::Container {
 
   [[nodiscard]] bool has(uint32_t row) const {
     if (kind_ == Kind::kBitmap) {
-      return ((element<uint8_t>(data_, row / 8) >> (row % 8)) & 1) != 0;
+      return ((item_at<uint8_t>(data_, row / 8) >> (row % 8)) & 1) != 0;
     }
     const uint32_t index = first_from(row);
     return index < size_ && (kind_ == Kind::kArray ? number(index) : run(index).begin) <= row;
@@ -195,15 +189,15 @@ Posting::Posting(std::string_view bytes, uint32_t row_count) : bytes_(bytes) {
     return;
   }
   require_intact(bytes.size() >= 2 * sizeof(uint32_t), kMalformed);
-  const bool has_runs = element<uint16_t>(bytes.data(), 0) == kCookieWithRuns;
+  const bool has_runs = item_at<uint16_t>(bytes.data(), 0) == kCookieWithRuns;
   size_t used = 0;
   if (has_runs) {
-    size_ = element<uint16_t>(bytes.data(), 1) + 1;
+    size_ = item_at<uint16_t>(bytes.data(), 1) + 1;
     run_flags_ = bytes.data() + sizeof(uint32_t);
     used = sizeof(uint32_t) + ((size_ + 7) / 8);
   } else {
-    require_intact(element<uint32_t>(bytes.data(), 0) == kCookie, kMalformed);
-    size_ = element<uint32_t>(bytes.data(), 1);
+    require_intact(item_at<uint32_t>(bytes.data(), 0) == kCookie, kMalformed);
+    size_ = item_at<uint32_t>(bytes.data(), 1);
     used = 2 * sizeof(uint32_t);
   }
   const bool has_offsets = !has_runs || size_ >= kMinContainersWithOffsets;
@@ -214,11 +208,11 @@ Posting::Posting(std::string_view bytes, uint32_t row_count) : bytes_(bytes) {
 }
 
 uint32_t Posting::key(uint32_t index) const {
-  return element<uint16_t>(descriptions_, size_t{2} * index);
+  return item_at<uint16_t>(descriptions_, size_t{2} * index);
 }
 
 uint32_t Posting::cardinality(uint32_t index) const {
-  return element<uint16_t>(descriptions_, (size_t{2} * index) + 1) + 1;
+  return item_at<uint16_t>(descriptions_, (size_t{2} * index) + 1) + 1;
 }
 
 uint32_t Posting::first_container_from(uint32_t row) const {
@@ -232,7 +226,7 @@ Posting::Container Posting::container_at(uint32_t index, size_t offset) const {
   Container found(rows > kMaxArraySize ? Container::Kind::kBitmap : Container::Kind::kArray, data,
                   rows);
   if (run_flags_ != nullptr && ((run_flags_[index / 8] >> (index % 8)) & 1) != 0) {
-    found = Container(Container::Kind::kRuns, data + sizeof(uint16_t), element<uint16_t>(data, 0));
+    found = Container(Container::Kind::kRuns, data + sizeof(uint16_t), item_at<uint16_t>(data, 0));
   }
   require_intact(found.end() <= bytes_.data() + bytes_.size(), kMalformed);
   return found;
@@ -240,7 +234,7 @@ Posting::Container Posting::container_at(uint32_t index, size_t offset) const {
 
 Posting::Container Posting::container(uint32_t index) const {
   if (offsets_ != nullptr) {
-    return container_at(index, element<uint32_t>(offsets_, index));
+    return container_at(index, item_at<uint32_t>(offsets_, index));
   }
   const char* start = descriptions_ + (size_ * sizeof(uint32_t));
   for (uint32_t i = 0; i < index; ++i) {
@@ -250,7 +244,7 @@ Posting::Container Posting::container(uint32_t index) const {
 }
 
 uint32_t Posting::plain_row(uint32_t index) const {
-  return element<uint32_t>(bytes_.data(), index);
+  return item_at<uint32_t>(bytes_.data(), index);
 }
 
 uint32_t Posting::first_plain_from(uint32_t row) const {

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "engine/runtime/job.h"
+#include "engine/runtime/raw_bytes.h"
 #include "engine/segment/part.h"
 
 namespace olap {
@@ -16,11 +17,6 @@ struct Header {
 
 constexpr const char* kMalformed = "an index has a malformed directory";
 
-template <typename T>
-void append(std::string& out, std::span<const T> values) {
-  out.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
-}
-
 }  // namespace
 
 std::string write_posting_index(std::span<const CodeRange> bins,
@@ -28,14 +24,14 @@ std::string write_posting_index(std::span<const CodeRange> bins,
   const bool wide = std::ranges::any_of(bins, [](CodeRange bin) { return bin.first != bin.last; });
   const Header header{static_cast<uint32_t>(bins.size()), wide ? 1U : 0U};
   std::string out;
-  append<Header>(out, {&header, 1});
+  append_items<Header>(out, {&header, 1});
   for (const CodeRange& bin : bins) {
-    append<uint64_t>(out, {&bin.first, 1});
+    append_items<uint64_t>(out, {&bin.first, 1});
   }
   for (const CodeRange& bin : bins.first(wide ? bins.size() : 0)) {
-    append<uint64_t>(out, {&bin.last, 1});
+    append_items<uint64_t>(out, {&bin.last, 1});
   }
-  append(out, rows_before);
+  append_items(out, rows_before);
 
   const size_t offsets_start = out.size();
   out.resize(offsets_start + rows_before.size_bytes());

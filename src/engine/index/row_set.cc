@@ -8,6 +8,7 @@
 
 #include "engine/abi/row_set.h"
 #include "engine/index/binary_search.h"
+#include "engine/runtime/raw_bytes.h"
 #include "engine/segment/page.h"
 
 namespace olap {
@@ -22,18 +23,6 @@ constexpr uint32_t kPageWords = mask_words(kPageRows);
 constexpr size_t kBitmapBytes = kPageWords * sizeof(uint64_t);
 // Clearing more rows than this one by one takes longer than going through a bitmap.
 constexpr uint32_t kMaxListedRows = 256;
-
-template <typename T>
-T item_at(const char* bytes, size_t position) {
-  T item;
-  std::memcpy(&item, bytes + (position * sizeof(T)), sizeof(T));
-  return item;
-}
-
-template <typename T>
-void put_item(char* bytes, size_t position, T item) {
-  std::memcpy(bytes + (position * sizeof(T)), &item, sizeof(T));
-}
 
 Entry entry_at(const char* encoded, size_t position) {
   return item_at<Entry>(encoded + sizeof(uint32_t), position);

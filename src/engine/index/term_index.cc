@@ -1,6 +1,7 @@
 #include "engine/index/term_index.h"
 
 #include "engine/index/binary_search.h"
+#include "engine/runtime/raw_bytes.h"
 #include "engine/segment/part.h"
 
 namespace olap {
@@ -30,8 +31,7 @@ std::string TermIndexWriter::finish() && {
   std::string front;
   for (const auto* numbers : {&header, &std::as_const(text_offsets_), &std::as_const(rows_before_),
                               &std::as_const(posting_offsets_)}) {
-    front.append(reinterpret_cast<const char*>(numbers->data()),
-                 numbers->size() * sizeof(uint32_t));
+    append_items<uint32_t>(front, *numbers);
   }
   return std::move(postings_.insert(0, front += text_));
 }

@@ -25,14 +25,6 @@ constexpr auto kEveryRow = [] {
   return positions;
 }();
 
-size_t long_bytes(std::span<const Shape> shapes) {
-  size_t bytes = 0;
-  for (const Shape& shape : shapes) {
-    bytes += may_be_long(shape) && shape.max_length != kUnknownLength ? shape.max_length : 0;
-  }
-  return bytes;
-}
-
 std::shared_ptr<SideColumn> make_truths(const Shape& shape) {
   const std::array values{word_value(shape, 0), word_value(shape, 1)};
   SideRows rows(1, 0);

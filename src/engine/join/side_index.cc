@@ -9,14 +9,6 @@
 #include "engine/values/vector_kernels.h"
 
 namespace olap {
-namespace {
-
-// Negative zero is the word before zero's.
-int64_t float_key(int64_t word) {
-  return word == -1 ? 0 : word;
-}
-
-}  // namespace
 
 PartIndex::PartIndex(const Shape& shape, uint32_t most) : shape_(shape) {
   if (shape.form == Form::kInteger) {
@@ -28,8 +20,9 @@ PartIndex::PartIndex(const Shape& shape, uint32_t most) : shape_(shape) {
 
 uint32_t PartIndex::add(const OlapValue& value) {
   if (words_) {
-    return words_->add(shape_.form == Form::kFloat ? float_key(float_to_word(value.real))
-                                                   : value.integer);
+    return words_->add(shape_.form == Form::kFloat
+                           ? canonical_word(Form::kFloat, float_to_word(value.real))
+                           : value.integer);
   }
   const OlapValue key = canonical_key(shape_.type, value);
   return values_.insert(&key) + 1;
@@ -45,7 +38,8 @@ uint32_t* PartIndex::find(const Vector& values, const Shape& shape, uint32_t siz
   if (words_) {
     const int64_t* words = to_words(values, shape, size, arena);
     if (shape.form == Form::kFloat) {
-      words = rows.generate<int64_t>([words](uint32_t row) { return float_key(words[row]); });
+      words = rows.generate<int64_t>(
+          [words](uint32_t row) { return canonical_word(Form::kFloat, words[row]); });
     }
     return words_->find(words, values.nulls, size, arena);
   }

@@ -18,10 +18,6 @@ bool all_digits(std::string_view text) {
   return !text.empty() && std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
 }
 
-[[noreturn]] void throw_division_by_zero() {
-  throw Error(sqlstate::kDivisionByZero, "division by zero");
-}
-
 LeadingGroup leading_group(const Natural& magnitude, int scale) {
   return LeadingGroup::of(magnitude.digit_count(), scale,
                           [&](int position) { return magnitude.digit(position); });

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "engine/abi/value.h"
 #include "engine/numeric/natural.h"
 #include "engine/numeric/numeric_text.h"
 
@@ -19,6 +20,12 @@ class Decimal {
   explicit Decimal(Int128 unscaled, int scale = 0);
   // From text as PostgreSQL prints it. Any other text is corrupt data, and throws.
   static Decimal parse(std::string_view text);
+  // Of a numeric or an integer that is not NULL.
+  static Decimal of(const OlapValue& value) {
+    return value.kind == OLAP_VALUE_BYTES
+               ? parse({value.data, value.size})
+               : Decimal(value.integer, value.kind == OLAP_VALUE_DECIMAL ? value.scale : 0);
+  }
   static Decimal nan();
   static Decimal infinity(bool negative);
 

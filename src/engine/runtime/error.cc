@@ -14,6 +14,14 @@ void fill(OlapError* error, const char* state, const char* message, const char* 
 
 }  // namespace
 
+void throw_division_by_zero() {
+  throw Error(sqlstate::kDivisionByZero, "division by zero");
+}
+
+void throw_float_overflow() {
+  throw Error(sqlstate::kOutOfRange, "value out of range: overflow");
+}
+
 void report_current_exception(OlapError* error) noexcept {
   try {
     throw;

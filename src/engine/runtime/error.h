@@ -14,6 +14,8 @@ inline constexpr const char* kNotSupported = "0A000";
 inline constexpr const char* kOutOfRange = "22003";
 inline constexpr const char* kDivisionByZero = "22012";
 inline constexpr const char* kInvalidParameter = "22023";
+inline constexpr const char* kUniqueViolation = "23505";
+inline constexpr const char* kSerializationFailure = "40001";
 inline constexpr const char* kDiskFull = "53100";
 inline constexpr const char* kOutOfMemory = "53200";
 inline constexpr const char* kConfigurationLimit = "53400";
@@ -37,6 +39,10 @@ class Error : public std::runtime_error {
   const char* state_;
   const char* hint_;
 };
+
+// In PostgreSQL's words.
+[[noreturn]] void throw_division_by_zero();
+[[noreturn]] void throw_float_overflow();
 
 // Describes the exception that is being handled.
 void report_current_exception(OlapError* error) noexcept;

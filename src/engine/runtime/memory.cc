@@ -201,10 +201,13 @@ void Arena::reset() {
   used_ = 0;
 }
 
-char* Arena::take_from_new_block(size_t size) {
+size_t Arena::next_block_bytes() const {
   constexpr size_t kFirstBytes = size_t{32} << 10;
-  const size_t usual = std::clamp(std::bit_ceil(reserved_), kFirstBytes, kHugePageBytes);
-  blocks_.emplace_back(std::max(size, usual - kSimdPadding));
+  return std::clamp(std::bit_ceil(reserved_), kFirstBytes, kHugePageBytes);
+}
+
+char* Arena::take_from_new_block(size_t size) {
+  blocks_.emplace_back(std::max(size, next_block_bytes() - kSimdPadding));
   capacity_ = blocks_.back().size();
   reserved_ += capacity_;
   used_ = size;

@@ -99,6 +99,7 @@ class Arena {
   // Invalidates all that was handed out, and keeps a block for use again.
   void reset();
   [[nodiscard]] size_t reserved() const { return reserved_; }
+  [[nodiscard]] size_t next_block_bytes() const;
   [[nodiscard]] size_t used() const { return reserved_ - capacity_ + used_; }
 
  private:

@@ -106,10 +106,14 @@ class ThreadPool {
 
 }  // namespace
 
-bool start_on_pool_thread(std::function<void()> task) {
-  // Never destroyed: its threads wait on it until the process is gone.
-  static auto* const pool = new ThreadPool;
-  return pool->start(std::move(task));
+bool start_on_pool_thread(std::function<void()> task) noexcept {
+  try {
+    // Never destroyed: its threads wait on it until the process is gone.
+    static auto* const pool = new ThreadPool;
+    return pool->start(std::move(task));
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
 }
 
 CoreShare::CoreShare(int wanted_threads, int max_threads) {

@@ -7,7 +7,7 @@ namespace olap {
 
 // Runs `task`, which must not throw, on an idle or a new thread that has all signals blocked.
 // False if no thread could be started.
-bool start_on_pool_thread(std::function<void()> task);
+bool start_on_pool_thread(std::function<void()> task) noexcept;
 
 // Counts the calling thread, and as many more as the other processes leave cores for.
 class CoreShare {

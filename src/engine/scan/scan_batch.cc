@@ -10,13 +10,6 @@ namespace {
 // A subset with at least one in this many of a run's rows decodes the run and gathers from it.
 constexpr uint32_t kGatherRatio = 20;
 
-template <typename T>
-const T* pick(const T* all, Positions positions, Arena& arena) {
-  T* picked = arena.allocate<T>(positions.size());
-  std::ranges::transform(positions, picked, [all](uint16_t position) { return all[position]; });
-  return picked;
-}
-
 uint32_t round_up_to_blocks(uint32_t rows) {
   return (rows + kBlockRows - 1) / kBlockRows * kBlockRows;
 }
@@ -35,7 +28,7 @@ const BatchRows& ScanBatch::rows() {
   if (rows_.kind == BatchRows::Kind::kCounted) {
     rows_ = source_.cursor.resolve(size());
   } else if (whole_ != nullptr && rows_.list == nullptr) {
-    rows_.list = pick(whole_->row_numbers(), positions_, arena());
+    rows_.list = gather_array(whole_->row_numbers(), positions_, arena());
   }
   return rows_;
 }
@@ -120,7 +113,7 @@ template <typename Code>
 const Code* ScanBatch::load(int column) {
   const void*& codes = loaded_[column].codes;
   if (codes == nullptr) {
-    codes = gathers(column) ? pick(whole_->load<Code>(column), positions_, arena())
+    codes = gathers(column) ? gather_array(whole_->load<Code>(column), positions_, arena())
                             : read<Code>(source_.reader(column));
   }
   return static_cast<const Code*>(codes);

@@ -24,11 +24,6 @@ bool is_needed(const Residual& residual, std::span<const int> unchecked_columns)
 
 }  // namespace
 
-uint64_t new_origin_id() {
-  static std::atomic<uint64_t> last_id{0};
-  return last_id.fetch_add(1, std::memory_order_relaxed) + 1;
-}
-
 SegmentWork::SegmentWork(const ScanSetup& setup, const OlapSegment& segment, ScanCounters& counters)
     : segment_(*setup.scan->table, segment),
       deleted_(segment.deleted),

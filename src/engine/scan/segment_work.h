@@ -13,9 +13,6 @@
 
 namespace olap {
 
-// For an Origin.
-uint64_t new_origin_id();
-
 // A filter that the predicate does not settle, in all segments or in some.
 struct Residual {
   const TranslatedFilter* translated;

@@ -28,9 +28,9 @@ Int128 key_factor(int scale) {
   return power_of_ten(OLAP_MAX_DECIMAL_SCALE - scale);
 }
 
-// Negative zero equals zero, and is the word before it.
 Place place_of_float(int64_t word) {
-  return word == 0 || word == -1 ? place_between(-1, 1) : place_between(word, Int128{word} + 1);
+  return canonical_word(Form::kFloat, word) == 0 ? place_between(kNegativeZeroWord, 1)
+                                                 : place_between(word, Int128{word} + 1);
 }
 
 Place place_of_numeric_text(std::string_view text) {
@@ -104,7 +104,7 @@ Int128 order_number(const Shape& shape, int64_t word) {
   if (!is_decimal(shape)) {
     return word;
   }
-  const int shift = shape.form == Form::kMixedDecimal ? kDisplayScaleBits : 0;
+  const int shift = scale_shift(shape);
   return (word >> shift) * key_factor(shape.scale);
 }
 

@@ -3,11 +3,13 @@
 
 #include <xxhash.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <algorithm>
 #include <array>
 
 #include "engine/runtime/error.h"
+#include "engine/runtime/raw_bytes.h"
 
 namespace olap {
 namespace {
@@ -22,22 +24,16 @@ struct DirectoryHeader {
   uint32_t part_count = 0;
 };
 
-// Making a context costs more than a small chunk does, so each thread keeps its own.
-template <typename Context, Context* (*kCreate)(), size_t (*kFree)(Context*)>
+// Making a context costs more than a small chunk does, so each thread keeps its own. None is freed:
+// threads last as long as the process, which glibc ends if it lacks the memory to note a
+// destructor.
+template <typename Context, Context* (*kCreate)()>
 Context* thread_context() {
-  thread_local std::unique_ptr<Context, size_t (*)(Context*)> context(nullptr, kFree);
-  if (!context) {
-    context.reset(kCreate());
+  thread_local Context* context = nullptr;
+  if (context == nullptr) {
+    context = kCreate();
   }
-  if (!context) {
-    throw std::bad_alloc();
-  }
-  return context.get();
-}
-
-template <typename T>
-void append_items(std::string& bytes, std::span<const T> items) {
-  bytes.append(reinterpret_cast<const char*>(items.data()), items.size_bytes());
+  return context != nullptr ? context : throw std::bad_alloc();
 }
 
 }  // namespace
@@ -45,8 +41,11 @@ void append_items(std::string& bytes, std::span<const T> items) {
 std::string compress_chunk(std::string_view bytes) {
   std::string stored(ZSTD_compressBound(bytes.size()), '\0');
   const size_t size =
-      ZSTD_compressCCtx(thread_context<ZSTD_CCtx, ZSTD_createCCtx, ZSTD_freeCCtx>(), stored.data(),
-                        stored.size(), bytes.data(), bytes.size(), kCompressionLevel);
+      ZSTD_compressCCtx(thread_context<ZSTD_CCtx, ZSTD_createCCtx>(), stored.data(), stored.size(),
+                        bytes.data(), bytes.size(), kCompressionLevel);
+  if (ZSTD_getErrorCode(size) == ZSTD_error_memory_allocation) {
+    throw std::bad_alloc();
+  }
   if (ZSTD_isError(size) != 0) {
     throw Error(sqlstate::kInternal,
                 std::string("could not compress a chunk: ") + ZSTD_getErrorName(size));
@@ -63,9 +62,8 @@ size_t decompressed_size(std::string_view stored) {
 }
 
 void decompress_chunk(std::string_view stored, std::span<char> out) {
-  const size_t size =
-      ZSTD_decompressDCtx(thread_context<ZSTD_DCtx, ZSTD_createDCtx, ZSTD_freeDCtx>(), out.data(),
-                          out.size(), stored.data(), stored.size());
+  const size_t size = ZSTD_decompressDCtx(thread_context<ZSTD_DCtx, ZSTD_createDCtx>(), out.data(),
+                                          out.size(), stored.data(), stored.size());
   require_intact(size == out.size(), "a chunk cannot be decompressed");
 }
 

@@ -31,6 +31,7 @@ struct PartPlace {
   uint32_t offset = 0;
   uint64_t size = 0;
 };
+static_assert(sizeof(PartPlace) == 24, "segments store it");
 
 size_t directory_size(size_t chunk_count, size_t part_count);
 // `hashes` has one for each chunk; that of the first is not used.

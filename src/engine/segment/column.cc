@@ -31,6 +31,7 @@ struct ColumnHeader {
   uint32_t ordered;
   uint32_t sorted;
 };
+static_assert(sizeof(ColumnHeader) == 48 && sizeof(PageStats) == 24, "segments store these");
 
 uint32_t pages_for(uint32_t rows) {
   return (rows + kPageRows - 1) / kPageRows;

@@ -30,11 +30,8 @@ enum class PartKind : uint32_t {
   kElementIndex = 9,
   // Of the whole segment:
   kStarTree = 32,
-  kArrivalOrder = 33,
-  kStreamPositions = 34,
-  kTombstones = 35,
-  kKeyIndex = 36,
-  kStarTreeColumn = 37,
+  kStarTreeColumn = 33,
+  kKeyIndex = 34,
 };
 
 inline constexpr std::array kIndexKinds{OLAP_INDEX_INVERTED, OLAP_INDEX_RANGE,   OLAP_INDEX_BLOOM,

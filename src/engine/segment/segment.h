@@ -16,7 +16,7 @@ struct LoadedPart;
 
 enum class CacheUse : uint8_t {
   kFill,
-  kReadOnly,  // for segments that are about to be replaced
+  kReadOnly,  // leaves the cache as it is
   kBypass,    // every byte comes from the store
 };
 

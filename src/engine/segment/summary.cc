@@ -7,6 +7,8 @@
 //   the bounds of the columns of bytes
 #include "engine/segment/summary.h"
 
+#include <xxhash.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -14,6 +16,7 @@
 #include <vector>
 
 #include "engine/runtime/error.h"
+#include "engine/runtime/raw_bytes.h"
 
 namespace olap {
 namespace {
@@ -40,13 +43,20 @@ struct [[gnu::packed]] ColumnRecord {
 };
 static_assert(std::has_unique_object_representations_v<ColumnRecord>);
 static_assert(std::has_unique_object_representations_v<SummaryHeader>);
+static_assert(sizeof(SummaryHeader) == 48 && sizeof(ColumnRecord) == 56 &&
+                  sizeof(OlapStarTreeSummary) == 40,
+              "segments store these");
 
 constexpr int kBoundSizeBits = 8;
 
-uint32_t load_id(const char* bytes) {
-  uint32_t id = 0;
-  std::memcpy(&id, bytes, sizeof(id));
-  return id;
+uint32_t checksum_of(std::string_view summary) {
+  summary.remove_prefix(sizeof(SummaryHeader::checksum));
+  return static_cast<uint32_t>(XXH3_64bits(summary.data(), summary.size()));
+}
+
+bool has_right_checksum(std::string_view summary) {
+  return summary.size() >= sizeof(SummaryHeader) &&
+         item_at<uint32_t>(summary.data()) == checksum_of(summary);
 }
 
 size_t sort_ids_offset(const SummaryHeader& header) {
@@ -143,14 +153,17 @@ ColumnRecord write_record(const ColumnSummary& column, std::string& summary) {
 Summary::Summary(const OlapTable& table, const OlapSegment& segment)
     : table_(&table), segment_id_(segment.id), bytes_(segment.summary.data, segment.summary.size) {
   if (bytes_.size() < sizeof(header_)) {
-    corrupt("its summary is cut short");
+    corrupt("its summary or its deletes do not match their checksum");
   }
   std::memcpy(static_cast<void*>(&header_), bytes_.data(), sizeof(header_));
-  if (header_.version != kFormatVersion) {
-    corrupt("its format version, " + std::to_string(header_.version) + ", is unknown");
+  if (header_.version > kFormatVersion && has_right_checksum(bytes_)) {
+    throw Error(sqlstate::kNotSupported,
+                std::string("table \"") + table.name + "\" has a segment of format " +
+                    std::to_string(header_.version) + ", which this olap_fdw cannot read",
+                "Install the newer version that wrote it.");
   }
-  if (bytes_.size() < bounds_offset(header_) || header_.row_count == 0 ||
-      header_.row_count > kMaxSegmentRows || header_.chunk_count == 0) {
+  if (header_.version != kFormatVersion || bytes_.size() < bounds_offset(header_) ||
+      header_.row_count == 0 || header_.row_count > kMaxSegmentRows || header_.chunk_count == 0) {
     corrupt("its summary is not valid");
   }
 }
@@ -164,7 +177,7 @@ const char* Summary::find_record(uint32_t id) const {
   // Ids count from 1 until a column is dropped, so the first guess is usually right.
   size_t guess = std::min<size_t>(id - 1, high - 1);
   for (; low < high; guess = (low + high) / 2) {
-    const auto found = load_id(record_at(guess));
+    const auto found = item_at<uint32_t>(record_at(guess));
     if (found == id) {
       return record_at(guess);
     }
@@ -217,7 +230,7 @@ std::string_view Summary::bound_at(uint64_t place, int column) const {
 }
 
 uint32_t Summary::sort_column_id(int key) const {
-  return load_id(bytes_.data() + sort_ids_offset(header_) + key * sizeof(uint32_t));
+  return item_at<uint32_t>(bytes_.data() + sort_ids_offset(header_) + key * sizeof(uint32_t));
 }
 
 bool Summary::is_partitioned_as_table() const {
@@ -262,7 +275,16 @@ std::string write_summary(SummaryHeader header, std::span<const ColumnSummary> c
   out = std::ranges::copy(std::as_bytes(std::span(records)), out).out;
   out = std::ranges::copy(std::as_bytes(sort_column_ids), out).out;
   std::ranges::copy(std::as_bytes(star_trees), out);
+  put_item(summary.data(), 0, checksum_of(summary));
   return summary;
 }
 
 }  // namespace olap
+
+bool olap_summary_is_intact(OlapBytes summary, int64_t row_count) {
+  if (!olap::has_right_checksum({summary.data, summary.size})) {
+    return false;
+  }
+  const auto header = olap::item_at<olap::SummaryHeader>(summary.data);
+  return header.version > olap::kFormatVersion || header.row_count == row_count;
+}

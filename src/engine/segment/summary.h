@@ -23,7 +23,9 @@ struct ContentHash {
   bool operator==(const ContentHash&) const = default;
 };
 
+// Every format version starts with the same two fields.
 struct SummaryHeader {
+  uint32_t checksum = 0;  // of the rest of the summary
   uint16_t version = kFormatVersion;
   uint8_t sealed = 0;
   uint8_t star_tree_count = 0;
@@ -34,8 +36,7 @@ struct SummaryHeader {
   uint32_t partition = 0;
   uint32_t partition_count = 0;  // 0 if the rows may belong to any partition
   uint32_t partition_column_id = 0;
-  uint32_t unused = 0;
-  ContentHash hash;  // of the first chunk, which holds the checksums of the others
+  ContentHash hash{};  // of the first chunk, which holds the checksums of the others
 };
 
 // How a column was written, for olap.columns and to tell when it is out of date.
@@ -66,7 +67,8 @@ struct ColumnSummary {
   ColumnStorage storage;
 };
 
-// A view that borrows both arguments. It checks whatever it reads, and allocates nothing.
+// A view that borrows both arguments. It checks whatever it reads, but not the checksum, and
+// allocates nothing.
 class Summary {
  public:
   Summary(const OlapTable& table, const OlapSegment& segment);

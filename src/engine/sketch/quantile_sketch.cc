@@ -51,7 +51,7 @@ double value_of(uint64_t bucket) {
 }
 
 Summary summary_of(const char* state) {
-  return load_field<Summary>(state + kSketchFieldsOffset);
+  return item_at<Summary>(state + kSketchFieldsOffset);
 }
 
 // Field by field, so that the next call's loads are forwarded from these stores.
@@ -59,12 +59,12 @@ void add_to_summary(char* state, const Summary& more) {
   char* count = state + kSketchFieldsOffset + offsetof(Summary, count);
   char* least = state + kSketchFieldsOffset + offsetof(Summary, least);
   char* greatest = state + kSketchFieldsOffset + offsetof(Summary, greatest);
-  const auto before = load_field<uint64_t>(count);
+  const auto before = item_at<uint64_t>(count);
   store_field(count, before + more.count);
-  if (before == 0 || more.least < load_field<int64_t>(least)) {
+  if (before == 0 || more.least < item_at<int64_t>(least)) {
     store_field(least, more.least);
   }
-  if (before == 0 || more.greatest > load_field<int64_t>(greatest)) {
+  if (before == 0 || more.greatest > item_at<int64_t>(greatest)) {
     store_field(greatest, more.greatest);
   }
 }
@@ -101,8 +101,8 @@ size_t add(char* state, size_t size, size_t capacity, double value) {
   const uint64_t entry = (bucket_of(value) << kCountBits) | 1;
   const Buckets buckets(state, size);
   char* slot = size == 0 ? nullptr : buckets.find(entry);
-  if (slot != nullptr && load_field<uint64_t>(slot) != 0) {
-    store_field(slot, load_field<uint64_t>(slot) + 1);
+  if (slot != nullptr && item_at<uint64_t>(slot) != 0) {
+    store_field(slot, item_at<uint64_t>(slot) + 1);
   } else {
     size = add_bucket(buckets, capacity, entry);
     if (size > capacity) {

@@ -12,19 +12,13 @@
 #include <vector>
 
 #include "engine/runtime/error.h"
+#include "engine/runtime/raw_bytes.h"
 
 namespace olap {
 
 template <typename T>
-T load_field(const char* at) {
-  T value;
-  std::memcpy(&value, at, sizeof(T));
-  return value;
-}
-
-template <typename T>
 void store_field(char* at, T value) {
-  std::memcpy(at, &value, sizeof(T));
+  put_item(at, 0, value);
 }
 
 // Stored sketches hold these numbers: never change one.
@@ -34,7 +28,7 @@ inline constexpr size_t kSketchKindOffset = 4;
 inline constexpr size_t kSketchFieldsOffset = 8;
 
 inline SketchKind kind_of(const char* state) {
-  return load_field<SketchKind>(state + kSketchKindOffset);
+  return item_at<SketchKind>(state + kSketchKindOffset);
 }
 
 inline void check_sketch(bool holds) {
@@ -60,11 +54,11 @@ class SlotTable {
   template <typename Visit>
   static void read(std::string_view state, Visit visit) {
     check_sketch(state.size() > kHeaderSize && kind_of(state.data()) == kKind);
-    const auto entries = load_field<uint32_t>(state.data());
+    const auto entries = item_at<uint32_t>(state.data());
     check_sketch(entries > 0 && state.size() == size_for(entries));
     uint32_t seen = 0;
     for (size_t offset = kHeaderSize; offset < state.size(); offset += sizeof(uint64_t)) {
-      if (const auto slot = load_field<uint64_t>(state.data() + offset); slot != 0) {
+      if (const auto slot = item_at<uint64_t>(state.data() + offset); slot != 0) {
         ++seen;
         visit(slot);
       }
@@ -73,7 +67,7 @@ class SlotTable {
   }
 
   [[nodiscard]] size_t size() const { return size_; }
-  [[nodiscard]] size_t entries() const { return size_ == 0 ? 0 : load_field<uint32_t>(state_); }
+  [[nodiscard]] size_t entries() const { return size_ == 0 ? 0 : item_at<uint32_t>(state_); }
 
   // The slot that has the key of `entry`, or else the free one for it. The size is not 0.
   [[nodiscard]] char* find(uint64_t entry) const {
@@ -82,7 +76,7 @@ class SlotTable {
     const size_t slots = (size_ - kHeaderSize) / sizeof(uint64_t);
     for (size_t index = (key * kGoldenRatio) >> (64 - std::countr_zero(slots));; ++index) {
       char* at = state_ + kHeaderSize + (index & (slots - 1)) * sizeof(uint64_t);
-      const auto slot = load_field<uint64_t>(at);
+      const auto slot = item_at<uint64_t>(at);
       if (slot >> kKeyShift == key || slot == 0) {
         return at;
       }
@@ -90,15 +84,15 @@ class SlotTable {
   }
 
   [[nodiscard]] bool contains(uint64_t entry) const {
-    return size_ != 0 && load_field<uint64_t>(find(entry)) != 0;
+    return size_ != 0 && item_at<uint64_t>(find(entry)) != 0;
   }
 
   // Adds the entry, or its bits below the key to the one that is there. There must be room.
   void insert(uint64_t entry) {
     char* at = find(entry);
-    const auto slot = load_field<uint64_t>(at);
+    const auto slot = item_at<uint64_t>(at);
     store_field(at, entry + (slot & ((uint64_t{1} << kKeyShift) - 1)));
-    store_field<uint32_t>(state_, load_field<uint32_t>(state_) + (slot == 0 ? 1 : 0));
+    store_field<uint32_t>(state_, item_at<uint32_t>(state_) + (slot == 0 ? 1 : 0));
   }
 
   [[nodiscard]] std::vector<uint64_t> copy_entries() const {

@@ -32,7 +32,7 @@ void tighten(Threshold& threshold, const SortKey& key, const KeyValue& cutoff) {
 
 }  // namespace
 
-void Collector::Rows::note(std::string_view row) {
+void RunCollector::Rows::note(std::string_view row) {
   ++count;
   bytes += row.size();
   if (stretches.empty() || stretches.back().size() >= kStretchBytes ||
@@ -44,10 +44,11 @@ void Collector::Rows::note(std::string_view row) {
   }
 }
 
-Collector::Collector(const RowFormat& format, uint64_t bound, Threshold* threshold, int workers)
-    : format_(format), bound_(bound), threshold_(threshold), workers_(workers), filter_(format) {}
+RunCollector::RunCollector(const RowFormat& format, uint64_t bound, Threshold* threshold,
+                           CollectorTeam& team)
+    : format_(format), bound_(bound), threshold_(threshold), team_(&team), filter_(format) {}
 
-Batch* Collector::find_candidates(Batch& batch) {
+Batch* RunCollector::find_candidates(Batch& batch) {
   // Below this many rows to be rid of, storing them costs less than selecting.
   constexpr uint32_t kLeastSurplus = 32;
   Batch* rows = cutoff_.empty() ? &batch : filter_.keep_before(batch, cutoff_.data());
@@ -57,7 +58,7 @@ Batch* Collector::find_candidates(Batch& batch) {
   return rows;
 }
 
-void Collector::add(Batch& batch) {
+void RunCollector::add(Batch& batch) {
   Batch* candidates = find_candidates(batch);
   if (candidates == nullptr) {
     return;
@@ -77,45 +78,52 @@ void Collector::add(Batch& batch) {
   make_room();
 }
 
-void Collector::finish() {
+void RunCollector::finish() {
   file_.reset();  // from now on it lasts as long as its runs do
   if (rows_.count > 0) {
     runs_.push_back({.entries = sort()});
   }
+  promise(0);
 }
 
-void Collector::make_room() {
+void RunCollector::make_room() {
   if (should_trim()) {
     trim();
   }
-  if (should_spill()) {
+  const bool is_large = rows_.bytes + (rows_.count * kSortBytesPerRow) > least_memory();
+  promise(is_large ? bytes_to_sort() : 0);
+  const MemoryBudget& budget = *current_budget();
+  if (is_large && budget.used() + team_->promised_bytes > budget.limit()) {
     spill();
+    promise(0);
   }
 }
 
-size_t Collector::least_memory() const {
-  return current_budget()->limit() / kLeastMemoryShare / workers_;
+size_t RunCollector::least_memory() const {
+  return current_budget()->limit() / kLeastMemoryShare / team_->workers;
 }
 
 // The first cutoff lets the input skip rows, so it is taken early if copying the rows is cheap.
-bool Collector::should_trim() const {
+bool RunCollector::should_trim() const {
   return rows_.count / 2 >= bound_ ||
          (rows_.count >= bound_ && cutoff_.empty() && rows_.bytes < least_memory());
 }
 
-// Every worker is taken to need as much to sort and to trim as this one does.
-bool Collector::should_spill() const {
-  const size_t to_sort = rows_.count * kSortBytesPerRow;
-  if (rows_.bytes + to_sort <= least_memory()) {
-    return false;
-  }
+// The arena may grow by a whole block for one row.
+size_t RunCollector::bytes_to_sort() const {
   const size_t to_trim = bound_ == kUnknownCount ? 0 : rows_.bytes / 2;
-  const MemoryBudget& budget = *current_budget();
-  return budget.used() + static_cast<int64_t>(to_sort + to_trim) * workers_ > budget.limit();
+  return (rows_.count * kSortBytesPerRow) + to_trim + rows_.arena.next_block_bytes();
+}
+
+void RunCollector::promise(size_t bytes) {
+  const auto wanted = static_cast<int64_t>(bytes);
+  if (wanted != promised_) {
+    team_->promised_bytes += wanted - std::exchange(promised_, wanted);
+  }
 }
 
 // No more than `bound_` entries, in the rows' arena.
-std::span<const SortEntry> Collector::sort() {
+std::span<const SortEntry> RunCollector::sort() {
   const std::span entries(rows_.arena.allocate<SortEntry>(rows_.count), rows_.count);
   auto entry = entries.begin();
   for (std::string_view stretch : rows_.stretches) {
@@ -132,7 +140,7 @@ std::span<const SortEntry> Collector::sort() {
   return entries.first(bound_);
 }
 
-void Collector::set_cutoff(const char* row) {
+void RunCollector::set_cutoff(const char* row) {
   // Rows that were let in under an earlier cutoff may come after the present one.
   if (!cutoff_.empty() && format_.compare(row, cutoff_.data()) >= 0) {
     return;
@@ -144,7 +152,7 @@ void Collector::set_cutoff(const char* row) {
   }
 }
 
-void Collector::trim() {
+void RunCollector::trim() {
   Rows kept;
   RunReader reader({.entries = sort()});
   while (const char* row = reader.next()) {
@@ -153,7 +161,7 @@ void Collector::trim() {
   rows_ = std::move(kept);
 }
 
-void Collector::spill() {
+void RunCollector::spill() {
   if (file_ == nullptr) {
     file_ = std::make_shared<SpillFile>();
   }

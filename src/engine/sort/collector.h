@@ -4,6 +4,7 @@
 // the last of those becomes the *cutoff*, which later rows must come before.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -19,11 +20,17 @@ namespace olap {
 // rows, and as much for merging.
 inline constexpr int64_t kLeastMemoryShare = 8;
 
+// What the collectors of one sort share.
+struct CollectorTeam {
+  int workers = 1;
+  std::atomic<int64_t> promised_bytes = 0;  // that they will yet take, to sort what they hold
+};
+
 // Aligned, so that workers share no cache line.
-class alignas(kSimdPadding) Collector {
+class alignas(kSimdPadding) RunCollector {
  public:
   // `bound` is positive, and kUnknownCount for none. `threshold` may be nullptr.
-  Collector(const RowFormat& format, uint64_t bound, Threshold* threshold, int workers);
+  RunCollector(const RowFormat& format, uint64_t bound, Threshold* threshold, CollectorTeam& team);
 
   void add(Batch& batch);
   // Sorts what is left. One of the runs may borrow from this collector.
@@ -45,7 +52,8 @@ class alignas(kSimdPadding) Collector {
   void make_room();
   [[nodiscard]] size_t least_memory() const;
   [[nodiscard]] bool should_trim() const;
-  [[nodiscard]] bool should_spill() const;
+  [[nodiscard]] size_t bytes_to_sort() const;
+  void promise(size_t bytes);
   std::span<const SortEntry> sort();
   void set_cutoff(const char* row);
   void trim();
@@ -54,7 +62,8 @@ class alignas(kSimdPadding) Collector {
   const RowFormat& format_;
   uint64_t bound_;
   Threshold* threshold_;
-  int workers_;
+  CollectorTeam* team_;
+  int64_t promised_ = 0;
   CandidateFilter filter_;
   Rows rows_;
   std::string cutoff_;  // a row, or empty

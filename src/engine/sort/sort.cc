@@ -67,9 +67,10 @@ class Sort final : public Operator {
   }
 
   void collect(int workers) {
+    team_.workers = workers;
     collectors_.reserve(workers);
     for (int worker = 0; worker < workers; ++worker) {
-      collectors_.emplace_back(format_, bound_, threshold_.get(), workers);
+      collectors_.emplace_back(format_, bound_, threshold_.get(), team_);
     }
     run_parallel(workers, [this](int worker) {
       while (Batch* batch = input_->next(worker)) {
@@ -82,7 +83,7 @@ class Sort final : public Operator {
   void start_merge() {
     std::vector<Run> runs;
     std::vector<Run> in_files;
-    for (Collector& collector : collectors_) {
+    for (RunCollector& collector : collectors_) {
       for (Run& run : collector.runs()) {
         (run.file != nullptr ? in_files : runs).push_back(std::move(run));
       }
@@ -99,7 +100,8 @@ class Sort final : public Operator {
   RowFormat format_;
   uint64_t bound_;
   std::shared_ptr<Threshold> threshold_;
-  std::vector<Collector> collectors_;
+  CollectorTeam team_;
+  std::vector<RunCollector> collectors_;
   std::unique_ptr<Merger> merger_;
   bool spilled_ = false;
   Arena arena_;

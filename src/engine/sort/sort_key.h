@@ -34,8 +34,9 @@ class SortKey {
     if (form_ == Form::kMixedDecimal) {
       return {word & ~kDisplayScaleMask, word | kDisplayScaleMask};
     }
-    return form_ == Form::kFloat && (word == -1 || word == 0) ? WordRange{-1, 0}
-                                                              : WordRange{word, word};
+    return form_ == Form::kFloat && canonical_word(form_, word) == 0
+               ? WordRange{kNegativeZeroWord, 0}
+               : WordRange{word, word};
   }
 
   // Numbers that ascend through the result. Equal values have equal ranks.

@@ -24,28 +24,37 @@ size_t weigh(const KafkaEvent& event) {
   return event->len + event->key_len + kEventOverhead;
 }
 
+std::string_view topic_of(const KafkaEvent& event) {
+  return event && event->rkt != nullptr ? rd_kafka_topic_name(event->rkt) : "";
+}
+
 }  // namespace
 
 KafkaLane::KafkaLane(Surveyor& surveyor, size_t byte_limit)
     : surveyor_(&surveyor),
       byte_limit_(byte_limit),
-      queue_(rd_kafka_queue_new(surveyor.fetcher())) {}
+      queue_(rd_kafka_queue_new(surveyor.fetcher())) {
+  undelivered_.reserve(kEventsPerRead);
+}
 
 void KafkaLane::close_inbox(const std::string& topic) {
   for (KafkaEvent& event : inboxes_[topic]) {
     release(std::move(event));
   }
   inboxes_.erase(topic);
+  std::erase_if(undelivered_, [&](const KafkaEvent& event) { return topic_of(event) == topic; });
 }
 
 void KafkaLane::distribute() {
   const size_t held_before = held_bytes_;
   std::array<rd_kafka_message_t*, kEventsPerRead> events;
+  deliver();
   while (!is_full() && rd_kafka_queue_length(queue()) > 0) {
     const ssize_t count = rd_kafka_consume_batch_queue(queue(), 0, events.data(), events.size());
     for (ssize_t i = 0; i < count; ++i) {
-      deliver(KafkaEvent(events[i]));
+      undelivered_.emplace_back(events[i]);
     }
+    deliver();
   }
   if (held_bytes_ - held_before >= byte_limit_ / kBacklogParts) {
     const auto events_of = [](const auto& entry) { return entry.second.size(); };
@@ -57,14 +66,15 @@ void KafkaLane::release(KafkaEvent event) {
   held_bytes_ -= weigh(event);
 }
 
-void KafkaLane::deliver(KafkaEvent event) {
-  const auto found = event->rkt == nullptr
-                         ? inboxes_.end()
-                         : inboxes_.find(std::string_view(rd_kafka_topic_name(event->rkt)));
-  if (found != inboxes_.end()) {
-    found->second.push_back(std::move(event));
-    held_bytes_ += weigh(found->second.back());
+// An inbox that cannot grow leaves its event, and those after it, for the next call.
+void KafkaLane::deliver() {
+  for (KafkaEvent& event : undelivered_) {
+    if (const auto found = inboxes_.find(topic_of(event)); found != inboxes_.end()) {
+      found->second.push_back(std::move(event));
+      held_bytes_ += weigh(found->second.back());
+    }
   }
+  undelivered_.clear();
 }
 
 KafkaClient::KafkaClient(KafkaSettings settings)
@@ -113,12 +123,17 @@ KafkaHandle KafkaClient::connect(KafkaSettings::Role role) {
 // Called only from rd_kafka_poll.
 void KafkaClient::on_error(rd_kafka_t* /*handle*/, int code, const char* reason,
                            void* self) noexcept {
-  if (code != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) {
-    std::string& error = static_cast<KafkaClient*>(self)->last_error_;
+  if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) {
+    return;
+  }
+  std::string& error = static_cast<KafkaClient*>(self)->last_error_;
+  try {
     error = reason;
     if (rd_kafka_version() < kScramVersion && error.find("SCRAM") != std::string::npos) {
       error.insert(0, "SCRAM against Kafka 4 needs librdkafka 2.6.1; ");
     }
+  } catch (const std::bad_alloc&) {
+    error.clear();
   }
 }
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "engine/stream/kafka_surveyor.h"
 
@@ -33,12 +34,13 @@ class KafkaLane {
   void release(KafkaEvent event);
 
  private:
-  void deliver(KafkaEvent event);
+  void deliver();
 
   Surveyor* surveyor_;
   size_t byte_limit_;
   KafkaPointer<rd_kafka_queue_t, rd_kafka_queue_destroy> queue_;
   std::map<std::string, Inbox, std::less<>> inboxes_;
+  std::vector<KafkaEvent> undelivered_;  // has room for one read
   size_t held_bytes_ = 0;
 };
 

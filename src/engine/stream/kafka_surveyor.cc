@@ -83,7 +83,11 @@ struct Surveyor::Shared {
         wake(topic);
       }
       if (request) {
-        request->result = survey(*request);
+        try {
+          request->result = survey(*request);
+        } catch (const std::bad_alloc&) {
+          request->result.failure = "out of memory";  // short enough to need none
+        }
         request->done = true;
       }
       lock.lock();

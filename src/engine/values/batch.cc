@@ -1,6 +1,7 @@
 #include "engine/values/batch.h"
 
 #include <algorithm>
+#include <atomic>
 
 namespace olap {
 namespace {
@@ -25,9 +26,7 @@ class SubsetBatch final : public CachingBatch {
   const uint32_t* codes(int column) override {
     uint32_t*& codes = codes_[column];
     if (codes == nullptr) {
-      const uint32_t* all = whole_.codes(column);
-      codes = arena().allocate<uint32_t>(size());
-      std::ranges::transform(positions_, codes, [all](uint16_t row) { return all[row]; });
+      codes = gather_array(whole_.codes(column), positions_, arena());
     }
     return codes;
   }
@@ -65,6 +64,11 @@ Batch& gather_rows(Batch& whole, Positions positions, Arena& arena) {
 
 Batch& Batch::subset(Positions positions) {
   return gather_rows(*this, positions, arena());
+}
+
+uint64_t new_origin_id() {
+  static std::atomic<uint64_t> last_id{0};
+  return last_id.fetch_add(1, std::memory_order_relaxed) + 1;
 }
 
 }  // namespace olap

@@ -17,6 +17,8 @@ struct Origin {
   uint64_t expected_rows = 0;  // an estimate of the rows that it yields in all
 };
 
+uint64_t new_origin_id();
+
 // Belongs to one thread. All that it returns is valid until its operator's next batch.
 class Batch {
  public:

@@ -1,6 +1,7 @@
 // PostgreSQL's order of the kBytes values of one type.
 #pragma once
 
+#include <new>
 #include <string_view>
 
 #include "engine/abi/value.h"
@@ -27,9 +28,12 @@ struct BytesOrder {
     if (collation == nullptr) {
       return left.compare(right);
     }
-    return left == right ? 0
-                         : collation->compare(collation->state, {left.data(), left.size()},
-                                              {right.data(), right.size()});
+    if (left == right) {
+      return 0;
+    }
+    const int order = collation->compare(collation->state, {left.data(), left.size()},
+                                         {right.data(), right.size()});
+    return order != OLAP_COMPARE_NO_MEMORY ? order : throw std::bad_alloc();
   }
 };
 

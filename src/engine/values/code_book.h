@@ -32,10 +32,11 @@ inline float number_to_single(int64_t number) {
 
 // Borrows its arrays from the column that it belongs to. Immutable, and checked when it is opened.
 struct CodeBook {
+  // Segments store these numbers: never change one.
   enum class Kind : uint8_t {
-    kLinear,   // number = base + (code - 1) * step; not every code need occur
-    kNumbers,  // number = numbers[code]
-    kBytes,    // the bytes of `text` from offsets[code] up to offsets[code + 1]; empty for NULL
+    kLinear = 0,   // number = base + (code - 1) * step; not every code need occur
+    kNumbers = 1,  // number = numbers[code]
+    kBytes = 2,    // `text` from offsets[code] up to offsets[code + 1]; empty for NULL
   };
 
   Shape shape;  // of this segment's values alone
@@ -67,6 +68,11 @@ struct CodeBook {
   // The codes' values in the shape `as`, which holds all of this book's.
   Vector decode(std::span<const uint32_t> codes, const Shape& as, Arena& arena) const;
   Vector decode(std::span<const uint64_t> codes, const Shape& as, Arena& arena) const;
+  // The same for the shim, into every `stride`th place of `out`.
+  void decode_values(std::span<const uint64_t> codes, Arena& arena, OlapValue* out,
+                     size_t stride = 1) const {
+    to_values(decode(codes, shape, arena), shape, codes.size(), out, stride);
+  }
 };
 
 }  // namespace olap

@@ -22,7 +22,7 @@ constexpr WordRange range_of() {
 
 // The range of a decimal shape's words once they are mixed words of `scale`, if they fit.
 std::optional<WordRange> as_mixed(const Shape& shape, int scale) {
-  const int shift = shape.form == Form::kMixedDecimal ? kDisplayScaleBits : 0;
+  const int shift = scale_shift(shape);
   const Int128 factor = power_of_ten(scale - shape.scale);
   const Int128 min = (shape.range.min >> shift) * factor;
   const Int128 max = (shape.range.max >> shift) * factor;

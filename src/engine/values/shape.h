@@ -58,8 +58,10 @@ Shape shape_of(OlapType type, const OlapValue& value);
 // The narrowest shape that holds the values of both, which have one type.
 Shape unite(const Shape& left, const Shape& right);
 
-// NaN is one word, above infinity. Negative zero is the word -1, next to zero: the two are equal
-// in PostgreSQL, but are displayed differently.
+// Next to zero: the two are equal in PostgreSQL, but are displayed differently.
+inline constexpr int64_t kNegativeZeroWord = -1;
+
+// NaN is one word, above infinity.
 inline int64_t float_to_word(double value) {
   if (std::isnan(value)) {
     return std::bit_cast<int64_t>(std::numeric_limits<double>::quiet_NaN());
@@ -81,11 +83,37 @@ inline int64_t mixed_word(int64_t scaled, int display_scale) {
   return (scaled << kDisplayScaleBits) | display_scale;
 }
 
+// What a word is shifted right by, to be the number without its display scale.
+inline int scale_shift(const Shape& shape) {
+  return shape.form == Form::kMixedDecimal ? kDisplayScaleBits : 0;
+}
+
+// One number for all words of equal value.
+inline int64_t canonical_word(Form form, int64_t word) {
+  if (form == Form::kMixedDecimal) {
+    return word >> kDisplayScaleBits;
+  }
+  return form == Form::kFloat && word == kNegativeZeroWord ? 0 : word;
+}
+
 // For exponents from 0 to OLAP_MAX_DECIMAL_SCALE.
 int64_t power_of_ten(int exponent);
 
 inline std::string_view bytes_of(const OlapValue& value) {
   return {value.data, value.size};
+}
+
+// True if nothing tells the two apart: 1.0 is not 1.00, and 0 is not -0.
+inline bool identical(const OlapValue& left, const OlapValue& right) {
+  if (left.kind != right.kind) {
+    return false;
+  }
+  if (left.kind == OLAP_VALUE_BYTES) {
+    return bytes_of(left) == bytes_of(right);
+  }
+  return left.kind == OLAP_VALUE_NULL ||
+         (left.integer == right.integer &&
+          (left.kind != OLAP_VALUE_DECIMAL || left.scale == right.scale));
 }
 
 OlapValue bytes_value(std::string_view bytes);

@@ -25,15 +25,6 @@ std::string_view copy_bytes(const OlapValue& value, Arena& arena) {
 }
 
 template <typename T>
-const T* gather_array(const T* values, Positions positions, Arena& arena) {
-  T* out = arena.allocate<T>(positions.size());
-  for (size_t i = 0; i < positions.size(); ++i) {
-    out[i] = values[positions[i]];
-  }
-  return out;
-}
-
-template <typename T>
 const T* repeat(T value, uint32_t size, Arena& arena) {
   T* out = arena.allocate<T>(size);
   std::fill_n(out, size, value);

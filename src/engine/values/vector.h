@@ -37,6 +37,15 @@ Vector from_words(const int64_t* words, const uint8_t* nulls, const Shape& shape
 
 Vector gather(const Vector& vector, Form form, Positions positions, Arena& arena);
 
+template <typename T>
+T* gather_array(const T* values, Positions positions, Arena& arena) {
+  T* out = arena.allocate<T>(positions.size());
+  for (size_t i = 0; i < positions.size(); ++i) {
+    out[i] = values[positions[i]];
+  }
+  return out;
+}
+
 // The same values in a shape that holds them all, such as one from unite().
 Vector widen(const Vector& vector, const Shape& from, const Shape& to, uint32_t size, Arena& arena);
 

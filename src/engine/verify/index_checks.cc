@@ -42,8 +42,7 @@ void check_bloom(const Bloom& bloom, std::span<const uint64_t> codes, const Code
   for_each_index(codes.size(), [&](uint32_t row) {
     const uint64_t code = codes[row];
     if (code != kNullCode) {
-      const uint64_t hash = book.kind == CodeBook::Kind::kBytes ? bloom_hash(book.bytes(code))
-                                                                : bloom_hash(book.word(code));
+      const uint64_t hash = bloom_hash(book, code);
       require_intact((bloom.probe(hash) >> bloom.zone_of(row) & 1) != 0, kWrongRows);
     }
   });

@@ -30,6 +30,11 @@ Buffer decode_and_check(const Column& column) {
         "a page differs from its statistics");
   }
   require_intact(!column.sorted() || std::ranges::is_sorted(codes), "its rows are out of order");
+  const CodeBook& book = column.book();
+  for (uint64_t code = 2;
+       book.kind == CodeBook::Kind::kBytes && book.ordered && code <= book.max_code; ++code) {
+    require_intact(book.bytes(code - 1) < book.bytes(code), "its dictionary is out of order");
+  }
   return buffer;
 }
 

@@ -36,7 +36,7 @@ std::optional<int> plain_order(const OlapValue& left, const OlapValue& right, bo
 }  // namespace
 
 void ask_about_keys(OlapKeyRequest request) {
-  ask(OLAP_REQUEST_EVALUATE, &request);
+  ask(OLAP_REQUEST_KEY, &request);
 }
 
 void ask_to_remove(int segment, std::span<const uint32_t> rows) {
@@ -65,7 +65,7 @@ int KeyRules::compare(int column, const OlapValue& left, const OlapValue& right)
   request.kind = OLAP_KEY_COMPARE;
   request.values = values.data();
   request.column = column;
-  ask(OLAP_REQUEST_EVALUATE, &request);
+  ask(OLAP_REQUEST_KEY, &request);
   return request.order;
 }
 

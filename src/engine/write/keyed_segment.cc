@@ -50,11 +50,9 @@ std::vector<uint32_t> read_key_hashes(const Segment& segment) {
 
 void fetch_values(const Column& column, std::span<const uint32_t> rows, Arena& arena,
                   OlapValue* out, size_t stride) {
-  const CodeBook& book = column.book();
   auto* codes = arena.allocate<uint64_t>(rows.size());
   column.fetch(rows, codes);
-  to_values(book.decode(std::span<const uint64_t>(codes, rows.size()), book.shape, arena),
-            book.shape, rows.size(), out, stride);
+  column.book().decode_values({codes, rows.size()}, arena, out, stride);
 }
 
 void visit_matches(const OlapTable& table, const OlapSegment& stored, const KeyRules& rules,

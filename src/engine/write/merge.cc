@@ -34,7 +34,8 @@ class Merge {
   explicit Merge(const OlapTable& table) : table_(&table), buffer_(table) {}
 
   void add(const OlapSegment& input) {
-    const Segment segment(*table_, input, CacheUse::kReadOnly);
+    // The cache's files have no checksums, and damage that is merged would pass for data.
+    const Segment segment(*table_, input, CacheUse::kBypass);
     const std::vector<uint32_t> live = live_rows(input, segment.row_count());
     const uint32_t first_source = std::exchange(input_rows_, input_rows_ + segment.row_count());
     if (live.empty()) {
@@ -122,9 +123,7 @@ class Merge {
       for (uint32_t i = 0; size < decoded && i < size; ++i) {
         codes[i] = codes[rest[i] - first];
       }
-      const Vector vector =
-          book.decode(std::span<const uint64_t>(codes).first(size), book.shape, arena);
-      to_values(vector, book.shape, size, values.data(), 1);
+      book.decode_values({codes.data(), size}, arena, values.data());
       buffer_.set_next_rows(position, values.data(), done, size);
       arena.reset();
       done += size;

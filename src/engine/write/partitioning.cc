@@ -26,10 +26,7 @@ void read_values(const CodedColumn& column, std::span<const uint32_t> rows, Aren
                  OlapValue* values) {
   auto* codes = arena.allocate<uint64_t>(rows.size());
   std::ranges::transform(rows, codes, [&](uint32_t row) { return column.code(row); });
-  const Shape& shape = column.book.shape;
-  const Vector vector =
-      column.book.decode(std::span<const uint64_t>(codes, rows.size()), shape, arena);
-  to_values(vector, shape, rows.size(), values, 1);
+  column.book.decode_values({codes, rows.size()}, arena, values);
 }
 
 }  // namespace olap

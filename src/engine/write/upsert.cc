@@ -53,7 +53,7 @@ class Upsert {
   [[nodiscard]] bool beats_row(uint32_t row, const OlapValue* earlier,
                                const OlapValue* later) const {
     if (has_flag(row, OLAP_CLAIMS_KEY)) {
-      throw Error("23505",
+      throw Error(sqlstate::kUniqueViolation,
                   std::string("duplicate key value violates the primary_key of olap table \"") +
                       keyed_.table->name + '"',
                   "UPDATE replaces no other row. Delete that first, or use INSERT.");
@@ -199,7 +199,8 @@ class Upsert {
   void refuse_unseen_keys(const OlapSegment& segment) const {
     for_each_rival(segment, [&](KeyIndex::Match match, const OlapValue*, const OlapValue*) {
       if (fates_[match.probe] == Fate::kNew) {
-        throw Error("40001", "could not serialize access due to concurrent update");
+        throw Error(sqlstate::kSerializationFailure,
+                    "could not serialize access due to concurrent update");
       }
     });
   }
@@ -221,7 +222,7 @@ class Upsert {
     for (auto next = hashes_.begin(); next != hashes_.end();) {
       request.kind = has_met ? OLAP_KEY_NEXT_TOMBSTONE : OLAP_KEY_SEEK_TOMBSTONE;
       request.hash = *next;
-      ask(OLAP_REQUEST_EVALUATE, &request, keep_answer);
+      ask(OLAP_REQUEST_KEY, &request, keep_answer);
       if (request.values == nullptr) {
         return;
       }

@@ -91,6 +91,7 @@ TEST(Debezium, WithoutASchemaTheColumnTells) {
   EXPECT_EQ(read(opaque(OLAP_SYNTAX_BYTEA), R"("AP8=")"), "input \\x00ff");
   EXPECT_EQ(read(opaque(OLAP_SYNTAX_JSON), R"("{\"a\": 1}")"), R"(input {"a": 1})");
   EXPECT_EQ(read(array_of(opaque(OLAP_SYNTAX_JSON)), R"(["[1]"])"), R"(input {"[1]"})");
+  EXPECT_EQ(read(array_of(opaque(OLAP_SYNTAX_JSON)), R"([{"a":1}])"), R"(input {"{\"a\":1}"})");
   EXPECT_EQ(read(column(OLAP_NUMERIC), R"({"scale": 3, "value": "MDk="})"), "12345e-3");
   EXPECT_EQ(read(column(OLAP_NUMERIC), R"("12.5")"), "125e-1");
   EXPECT_EQ(read(column(OLAP_TIMESTAMP), "9223372036825200000"), "input infinity");

@@ -116,7 +116,7 @@ TEST(JsonDecoder, ArraysAndJson) {
                 {{R"(["NULL", "a\",\\"])", R"(input {"NULL","a\",\\"})"}});
   expect_values(
       array_of(with(column(OLAP_DATE), &OlapStreamColumn::time_unit, OLAP_TIME_UNIT_DAYS)),
-      {{"[1]", R"(input {"1970-01-02T00:00:00.000000Z"})"}});
+      {{"[1]", R"(input {"1970-01-02T00:00:00Z"})"}});
   expect_values(array_of(json), {{R"([[1], "a"])", R"(input {"[1]","\"a\""})"}});
   expect_values(json, {{R"({"n": 1e999})", R"(input {"n": 1e999})"}, {R"("a")", R"(input "a")"}});
   expect_rejected(Decoder({array_of(column(OLAP_TEXT))}).value("{}"), "not an array");

@@ -115,6 +115,27 @@ TEST_F(Damaged, SummaryCannotMisleadOperators) {
   EXPECT_GT(refused, 500);
 }
 
+TEST_F(Damaged, EveryChangeToASummaryFailsItsChecksum) {
+  write(100);
+  const std::string intact = store.stored[0].summary;
+  for (int round = 0; round < 500; ++round) {
+    spoil(store.stored[0].summary = intact);
+    EXPECT_EQ(olap_summary_is_intact(store.segments()[0].summary, 100),
+              store.stored[0].summary == intact);
+  }
+}
+
+TEST_F(Damaged, NewerFormatIsNoDamage) {
+  write(10);
+  store.stored[0].summary = write_summary({.version = kFormatVersion + 1}, {}, {});
+  try {
+    const Summary summary(table.get(), store.segments()[0]);
+    ADD_FAILURE() << "it was read";
+  } catch (const Error& error) {
+    EXPECT_STREQ(error.state(), sqlstate::kNotSupported);
+  }
+}
+
 TEST_F(Damaged, ContentsWithAValidChecksum) {
   write(100);
   MemoryStore::Stored& segment = store.stored[0];

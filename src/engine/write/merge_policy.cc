@@ -1,4 +1,4 @@
-#include "engine/stream/merge_policy.h"
+#include "engine/write/merge_policy.h"
 
 #include <algorithm>
 #include <bit>
