@@ -57,8 +57,17 @@ class Installation:
         self.directory = directory
         self._root = directory / "install"
         self._scratch = make_server_directory(directory / "servers")
+        # Test processes start together, and two runs of CMake in one directory can fail.
         make = subprocess.run(
-            ["make", "-s", "--no-print-directory", "install", f"DESTDIR={self._root}"],
+            [
+                "flock",
+                "Makefile",
+                "make",
+                "-s",
+                "--no-print-directory",
+                "install",
+                f"DESTDIR={self._root}",
+            ],
             cwd=REPOSITORY,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 
 import pytest
 
-from harness import Installation
+from harness import REPOSITORY, Installation
 from kafka.mock_broker import PROGRAM, MockBroker
 from kafka.real_broker import RealBroker
 
 
 @pytest.fixture(scope="session")
 def broker_program() -> None:
-    subprocess.run(["cmake", "--build", PROGRAM.parent, "--target", PROGRAM.name], check=True)
+    build = ["cmake", "--build", str(PROGRAM.parent), "--target", PROGRAM.name]
+    subprocess.run(["flock", REPOSITORY / "Makefile", *build], check=True)
 
 
 @pytest.fixture

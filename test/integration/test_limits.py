@@ -53,5 +53,5 @@ def test_more_than_64_grouping_keys_are_left_to_postgresql(db, table):
 
 def test_a_value_of_more_than_256_mb_is_refused(db):
     db.execute("CREATE FOREIGN TABLE t (s text) SERVER olap")
-    with pytest.raises(psycopg.errors.ProgramLimitExceeded, match="256 MB"):
+    with pytest.raises(psycopg.errors.ProgramLimitExceeded, match="the limit is 268435456"):
         db.execute("INSERT INTO t VALUES (repeat(repeat('x', 1024 * 1024), 257))")

@@ -7,6 +7,7 @@
 //   produce TOPIC PARTITION KEY VALUE   KEY and VALUE: `-` for NULL, or `x` and hexadecimal bytes
 //   flush                               waits for what was produced, and reports its failures
 //   file TOPIC PARTITION PATH           produces each line of the file, and flushes
+//   time MILLISECONDS                   the timestamp of later messages; 0 for the clock's
 //   down, up                            an outage, which keeps the data
 //
 // PARTITION -1 chooses by the key as Java does, and at random without a key. A partition keeps only
@@ -122,6 +123,8 @@ class Broker {
       check(rd_kafka_mock_broker_set_up(cluster_, kBrokerId));
     } else if (command == "flush") {
       check(rd_kafka_flush(producer_, kFlushTimeoutMs));
+    } else if (command == "time") {
+      timestamp_ = read<int64_t>(words);
     } else if (command == "topic") {
       const auto topic = read<std::string>(words);
       check(rd_kafka_mock_topic_create(cluster_, topic.c_str(), read<int>(words), 1));
@@ -163,7 +166,8 @@ class Broker {
       return rd_kafka_producev(
           producer_, RD_KAFKA_V_TOPIC(topic.c_str()), RD_KAFKA_V_PARTITION(partition),
           RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY), RD_KAFKA_V_KEY(key_data, key_size),
-          RD_KAFKA_V_VALUE(value_data, value_size), RD_KAFKA_V_END);
+          RD_KAFKA_V_VALUE(value_data, value_size), RD_KAFKA_V_TIMESTAMP(timestamp_),
+          RD_KAFKA_V_END);
     };
     rd_kafka_resp_err_t code = send();
     if (code == RD_KAFKA_RESP_ERR__QUEUE_FULL) {
@@ -176,6 +180,7 @@ class Broker {
   rd_kafka_t* producer_ = nullptr;  // lives until the process ends
   rd_kafka_mock_cluster_t* cluster_ = nullptr;
   std::string failure_;
+  int64_t timestamp_ = 0;
 };
 
 }  // namespace

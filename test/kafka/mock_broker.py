@@ -73,6 +73,10 @@ class MockBroker:
         """Like produce, with a message for each line."""
         self._run(f"file {topic} {partition} {path}")
 
+    def stop_clock(self) -> None:
+        """Gives all later messages one fixed timestamp, so that another broker can repeat them."""
+        self._run(f"time {10**12}")
+
     def take_down(self) -> None:
         self._run("down")
 
