@@ -9,7 +9,8 @@ DATA = $(wildcard sql/updates/*.sql)
 DATA_built = build/$(EXTENSION)--$(EXTENSION_VERSION).sql
 
 names = $(sort $(basename $(notdir $(wildcard $(1)))))
-REGRESS = $(call names,sql/*.sql)
+NEED_ICU = $(shell grep -lwi icu sql/*.sql)
+REGRESS = $(filter-out $(if $(filter no,$(with_icu)),$(call names,$(NEED_ICU))),$(call names,sql/*.sql))
 REGRESS_OPTS = --load-extension=$(EXTENSION) --outputdir=build/regress --encoding=UTF8
 ALL_SPECS = $(call names,test/isolation/specs/*.spec)
 # A server has no prepared transactions by default, so only test-isolation runs those.

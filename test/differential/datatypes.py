@@ -2,10 +2,15 @@
 
 from dataclasses import dataclass
 
+from harness.installation import has_icu
+
+CASELESS = "(provider = icu, locale = 'und-u-ks-level2', deterministic = false)"
+STAND_INS = dict.fromkeys(("caseless", "en-x-icu", "sv-x-icu", "tr-x-icu"), 'FROM "C"')
+COLLATIONS = {"caseless": CASELESS} if has_icu() else STAND_INS
 PRELUDE = [
     "CREATE TYPE mood AS ENUM ('sad', 'fine', 'glad')",
     "CREATE DOMAIN quantity AS int",
-    "CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false)",
+    *(f'CREATE COLLATION "{name}" {definition}' for name, definition in COLLATIONS.items()),
 ]
 
 

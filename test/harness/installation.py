@@ -26,6 +26,10 @@ def pg_config(option: str) -> Path:
     return Path(subprocess.check_output([PG_CONFIG, option], text=True).strip())
 
 
+def has_icu() -> bool:
+    return "#define USE_ICU 1" in (pg_config("--includedir-server") / "pg_config.h").read_text()
+
+
 def make_server_directory(path: Path) -> Path:
     """Creates a folder that only the server's user may enter: connections need no password."""
     path.mkdir(mode=0o700, exist_ok=True)

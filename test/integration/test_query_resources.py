@@ -9,6 +9,7 @@ import psycopg
 import pytest
 
 from harness import wait_until
+from harness.installation import has_icu
 
 ROWS = 1_500_000
 STOP_WITHIN_SECONDS = 0.1
@@ -16,11 +17,12 @@ STOP_WITHIN_SECONDS = 0.1
 ATTEMPTS = 10
 
 ANY_OF_MANY_PATTERNS = " OR ".join(f"label LIKE '%{n}_x%{n}%'" for n in range(150))
+SLOW_COLLATION = "en-x-icu" if has_icu() else "C.utf8"
 LONG_QUERIES = {
     "scan": f"SELECT id FROM events WHERE {ANY_OF_MANY_PATTERNS}",
     "grouping": """SELECT count(DISTINCT label), count(DISTINCT id) FROM events
                    GROUP BY CUBE (id / 2, id / 3, id / 5, id / 7) HAVING count(*) < 0""",
-    "sort": f'SELECT id FROM events ORDER BY label COLLATE "en-x-icu" OFFSET {ROWS}',
+    "sort": f'SELECT id FROM events ORDER BY label COLLATE "{SLOW_COLLATION}" OFFSET {ROWS}',
 }
 SPILLING_QUERIES = {
     "grouping": "SELECT count(*) FROM (SELECT label, max(id) FROM events GROUP BY 1) groups",

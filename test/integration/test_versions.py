@@ -3,6 +3,8 @@
 import psycopg
 import pytest
 
+from harness.installation import has_icu
+
 COLUMNS = "k int, n int, s text, plus int GENERATED ALWAYS AS (n + 1) {}"
 ROWS = "SELECT i, nullif(i % 5, 0), 's' || i % 3 FROM generate_series(1, 100) AS i"
 
@@ -131,6 +133,7 @@ def test_vacuum_only_leaves_the_partitions_alone(db):
     assert db.value(vacuumed) == 2
 
 
+@pytest.mark.skipif(not has_icu(), reason="needs ICU")
 def test_a_trigram_index_finds_a_sigma_that_is_final_only_in_the_pattern(db):
     create(db, 's text COLLATE "und-x-icu"', "VALUES ('ΟΔΟΣΑ'), ('ΟΔΟΣ'), ('ΟΔΟΝ')")
     db.execute("ALTER TABLE t ALTER s OPTIONS (index 'trigram'); SELECT olap.seal('t')")
