@@ -93,15 +93,20 @@ move(Search *search, Grid *grid, int64 amount)
 		align(search, grid);
 }
 
-/* For a time whose local time the grid, which has no zone, is for. */
+/* For a time whose local time the grid is for. A conversion from UTC above has left it its zone. */
 static void
 localize(Search *search, Grid *grid, const pg_tz *zone)
 {
 	int64 offset;
 
 	if (zone_fixed_offset(zone, &offset))
+	{
 		move(search, grid, offset);
-	else if (grid->aligned)
+		return;
+	}
+	if (grid->zone != NULL)
+		align(search, grid);
+	if (grid->aligned)
 		add_zone(search, zone);
 	else
 		grid->zone = zone;
@@ -204,6 +209,9 @@ finish(Search *search, OlapGrainResult result)
 	OlapGrain *cuts = &search->grain->cuts;
 	const Grid *grid = &search->grid;
 
+	/* Shifts between two buckets have added zones, though only the inner one's grid counts. */
+	if (!grid->aligned)
+		cuts->zone_count = 0;
 	if (grid->zone != NULL)
 		add_zone(search, grid->zone);
 	cuts->result = result;

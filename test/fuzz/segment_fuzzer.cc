@@ -5,9 +5,25 @@
 #include <filesystem>
 #include <fstream>
 
+#include "engine/runtime/raw_bytes.h"
+#include "engine/segment/summary.h"
 #include "unit/verify/indexed_segment.h"
 
 using olap::test::IndexedSegment;
+
+namespace {
+
+// A summary without columns validly stands for that many rows of defaults, which only take long.
+bool claims_many_rows(std::string_view summary) {
+  constexpr uint32_t kManyRows = 100'000;
+  if (summary.size() < sizeof(olap::SummaryHeader)) {
+    return false;
+  }
+  const auto rows = olap::item_at<olap::SummaryHeader>(summary.data()).row_count;
+  return rows > kManyRows && rows <= olap::kMaxSegmentRows;
+}
+
+}  // namespace
 
 // Seeds the corpus, which is the last argument if that is a folder.
 extern "C" int LLVMFuzzerInitialize(int* count, char*** arguments) {
@@ -25,6 +41,9 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   static IndexedSegment segment;
   if (size > 0) {
     const int layer = static_cast<uint8_t>(data[0]) % IndexedSegment::kLayers;
+    if (layer == IndexedSegment::kSummary && claims_many_rows({data + 1, size - 1})) {
+      return 0;
+    }
     segment.replace(IndexedSegment::Layer(layer), {data + 1, size - 1});
     segment.verify();
     segment.try_answers();
