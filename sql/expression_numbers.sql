@@ -202,4 +202,11 @@ SELECT * FROM with_row($$s = 32767, i = 2147483647, b = 9223372036854775807, r =
 SELECT disagreement('SELECT 1 AS id, sum(b::numeric + b), sum(i::bigint * i), avg(m * s) FROM @');
 SELECT sum(b + b) FROM t;
 
+-- A divisor that is NULL only in another segment is not 0 in this one.
+CREATE FOREIGN TABLE divisors (n numeric OPTIONS (encoding 'dictionary')) SERVER olap
+  OPTIONS (seal_after '100 years');
+INSERT INTO divisors SELECT (ARRAY[3, 7, 600])[1 + i % 3] FROM generate_series(1, 3000) AS i;
+INSERT INTO divisors VALUES (NULL);
+SELECT sum(1000 % n), round(sum(1000 / n)) FROM divisors;
+
 DROP SCHEMA expression_numbers CASCADE;

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "engine/expr/expression.h"
+#include "engine/values/vector_kernels.h"
 
 namespace olap {
 
@@ -21,7 +22,13 @@ class BookCoding final : public Coding {
   }
   const uint32_t* encode(Batch& batch) const override { return batch.codes(column_); }
   Vector decode(std::span<const uint32_t> numbers, Arena& arena) const override {
-    return book_->decode(numbers, shape_, arena);
+    Vector vector = book_->decode(numbers, shape_, arena);
+    // A sweep includes NULL's code if any segment has a NULL. Here it would pass for a value.
+    if (shape_.nullable && !book_->shape.nullable) {
+      auto* nulls = arena.allocate<uint8_t>(numbers.size());
+      vector.nulls = flag_null_codes(numbers.data(), numbers.size(), nulls) ? nulls : nullptr;
+    }
+    return vector;
   }
 
  private:
