@@ -29,7 +29,8 @@
 #include "store/table_state.h"
 
 #define STORE_VERSION 1
-#define SPARE_ARENA_ROWS 256
+/* Small, because a stream worker keeps this many unlisted rows for each of its tables. */
+#define SPARE_ARENA_ROWS 8
 
 /* A segment, a delta, or with neither the header. */
 typedef struct ParsedRow

@@ -70,6 +70,17 @@ def test_open_cursor_goes_with_its_savepoint(db, t):
     assert db.value("SELECT count(*) FROM pg_backend_memory_contexts WHERE name = 'olap job'") == 0
 
 
+def test_backend_forgets_merged_segments(db, t):
+    for k in range(2, 100):
+        db.execute(f"INSERT INTO t VALUES ({k}); SELECT olap.compact('t')")
+        assert db.value("SELECT count(*) FROM t") == k
+        kept = db.value(
+            "SELECT sum(total_bytes) FROM pg_backend_memory_contexts"
+            " WHERE name = 'olap segment summaries'"
+        )
+        assert kept <= 16384
+
+
 def test_concurrent_loads_while_sealing(new_cluster):
     cluster = new_cluster()
     db = cluster.create_database("app")
